@@ -1,0 +1,3 @@
+//! The `build_report` example.
+
+fn main() {}

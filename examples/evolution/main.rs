@@ -1,0 +1,3 @@
+//! The `evolution` example.
+
+fn main() {}

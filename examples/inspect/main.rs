@@ -1,0 +1,3 @@
+//! The `inspect` example.
+
+fn main() {}

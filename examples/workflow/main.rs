@@ -1,0 +1,3 @@
+//! The `workflow` example.
+
+fn main() {}
