@@ -1,1 +1,40 @@
-//! The derive macros of foldlog.
+//! The derive macros of [foldlog](https://docs.rs/foldlog), which re-exports and documents them.
+//!
+//! A derive goes through three stages: `parse` reads the attributes, `analyse` makes a `model` of
+//! every version and checks it, and `emit` writes one generated item a file. Errors are collected
+//! on the way and never stop a stage, so that one mistake gives one error.
+
+mod analyse;
+mod emit;
+mod errors;
+mod model;
+mod parse;
+
+use proc_macro::TokenStream;
+
+use crate::model::Derive;
+
+/// Makes an enum into versioned events, or a struct into an envelope or a type with versions.
+///
+/// It implements `EventSourced`, `Immutable`, `Serialize` and `Deserialize`, and generates a module
+/// with the kinds, the views and every version. `docs/attributes.md` lists the attributes.
+#[proc_macro_derive(EventSourced, attributes(event, serde))]
+pub fn derive_event_sourced(input: TokenStream) -> TokenStream {
+    expand(Derive::EventSourced, input.into()).into()
+}
+
+/// Lets a type be part of an event, if all its fields can.
+#[proc_macro_derive(Immutable, attributes(event, serde))]
+pub fn derive_immutable(input: TokenStream) -> TokenStream {
+    expand(Derive::Immutable, input.into()).into()
+}
+
+fn expand(derive: Derive, input: proc_macro2::TokenStream) -> proc_macro2::TokenStream {
+    let errors = errors::Errors::default();
+    let item = errors
+        .keep(parse::input(input))
+        .and_then(|input| analyse::item(derive, &input, &errors));
+    let code = item.map(|item| emit::item(&item, errors.is_empty()));
+    let errors = errors.into_tokens();
+    quote::quote!(#errors #code)
+}

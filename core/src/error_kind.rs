@@ -1,0 +1,29 @@
+/// What went wrong, for callers that must react without reading a message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The operating system failed a read or a write.
+    Io,
+    /// The bytes are not a sound line of JSON, or not what the log recorded.
+    Damage,
+    /// The input ends in the middle of an event.
+    CutOff,
+    /// The event is of a kind that this build does not know.
+    UnknownKind,
+    /// A newer release wrote the event.
+    NewerVersion,
+    /// The JSON is sound, but is not what this version of this kind holds.
+    WrongShape,
+    /// An upcaster returned an error.
+    Upcast,
+    /// The input is longer, or more deeply nested, than the limit.
+    TooLarge,
+    /// The event was not written, because it would not have read back equal.
+    Refused,
+    /// Another writer has the log open.
+    Locked,
+    /// The log is not at the position that the append expected.
+    Conflict,
+    /// An earlier failure left this value unusable.
+    Poisoned,
+}

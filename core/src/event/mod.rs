@@ -1,0 +1,75 @@
+//! The traits that `#[derive(EventSourced)]` implements.
+
+pub mod schema;
+pub mod upcast;
+
+use serde::Serialize;
+use serde::de::{DeserializeOwned, MapAccess};
+
+use self::schema::{Route, Schema};
+use self::upcast::UpcastError;
+use crate::immutable::Immutable;
+
+/// An enum of events, or an envelope around one. It is always derived.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an event type",
+    label = "needs `#[derive(EventSourced)]`",
+    note = "derive `EventSourced` in place of `Serialize` and `Deserialize`"
+)]
+pub trait EventSourced: Immutable + Serialize + DeserializeOwned + 'static {
+    /// The enum itself, or the enum inside an envelope.
+    type Event: EventSourced;
+
+    /// The generated `Kind`, which has one value for each variant.
+    type Kind: Copy + Eq + core::hash::Hash + core::fmt::Debug + core::fmt::Display;
+
+    /// The event, without its envelope.
+    fn event(&self) -> &Self::Event;
+
+    /// Which variant the event is.
+    fn kind(&self) -> Self::Kind;
+
+    #[doc(hidden)]
+    const SCHEMA: &'static Schema;
+
+    /// The index among the schema's variants, or one past them for the `unknown` variant.
+    #[doc(hidden)]
+    fn kind_index(&self) -> usize;
+
+    #[doc(hidden)]
+    fn as_unknown(&self) -> Option<&Unknown>;
+
+    /// A line as it was written, before any upcast.
+    #[doc(hidden)]
+    type Stored;
+
+    /// Reads an object that `route` describes, or fails. `None` is a line that was only checked.
+    #[doc(hidden)]
+    fn read<'de, A: MapAccess<'de>>(
+        route: &Route<'_>,
+        map: A,
+    ) -> Result<Option<Self::Stored>, A::Error>;
+
+    #[doc(hidden)]
+    fn upcast(stored: Self::Stored, emit: &mut impl FnMut(Self)) -> Result<(), UpcastError>;
+}
+
+/// A borrowed view of one kind of the events `E`. The derive makes one for each variant.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a view of `{E}`",
+    note = "the views are in the module that is named after the enum, such as `chat_event::StatusChanged` for `ChatEvent`"
+)]
+pub trait View<E: 'static> {
+    /// This view, borrowing for `'a`.
+    type Of<'a>: Copy;
+
+    #[doc(hidden)]
+    const KIND: usize;
+
+    /// The view of `event`, if that is of this kind.
+    fn of(event: &E) -> Option<Self::Of<'_>>;
+}
+
+mod unknown;
+pub use unknown::Unknown;
+pub(crate) mod object;

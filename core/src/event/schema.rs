@@ -1,0 +1,172 @@
+//! What the runtime knows about an event type, and about the line that it is reading.
+
+#![allow(missing_docs)]
+
+use alloc::string::String;
+use core::cell::Cell;
+
+use super::Unknown;
+use crate::shape::{Enum, Fallback, Field, Record, Shape, Tagging, Variant, any, same};
+
+/// The one key besides the tag and the version that no event may use.
+pub(crate) const LOG_KEY: &str = "_log";
+
+#[derive(Clone, Copy)]
+pub struct Schema {
+    /// The kinds in the order of the enum, and then the retired ones.
+    pub kinds: &'static Enum,
+    /// The index of the kind that has this wire name or alias.
+    pub find: fn(&str) -> Option<usize>,
+    /// The version key in quotes, to search a line for.
+    pub quoted_version_key: &'static str,
+    /// The outermost envelope.
+    pub envelope: Option<Envelope>,
+    pub lock: Option<&'static Lock>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Envelope {
+    /// A [`Shape::Struct`] of all the fields, in which the event has the shape [`Envelope::HOLE`].
+    pub shape: &'static Shape,
+    /// The index of the event among the fields.
+    pub event: usize,
+    pub inner: &'static Schema,
+}
+
+/// A lock file, as it was when the crate was compiled.
+pub struct Lock {
+    pub path: &'static str,
+    /// The crate that names the file. Only its envelopes are locked with the events.
+    pub owner: &'static str,
+    /// `None` while the first freeze is creating the file.
+    pub text: Option<&'static str>,
+    /// Each locked envelope, with its [`Schema::depth`].
+    pub envelopes: &'static [(usize, &'static Shape)],
+}
+
+impl Schema {
+    /// What a derive that has reported an error emits.
+    pub const STAND_IN: Self = Self {
+        kinds: &Enum {
+            tagging: Tagging::Bare,
+            version_key: None,
+            variants: &[],
+            fallback: Fallback::Error,
+            denies_unknown: false,
+        },
+        find: |_| None,
+        quoted_version_key: "",
+        envelope: None,
+        lock: None,
+    };
+
+    /// How many envelopes the events are in.
+    pub const fn depth(&self) -> usize {
+        match &self.envelope {
+            Some(envelope) => envelope.inner.depth() + 1,
+            None => 0,
+        }
+    }
+
+    /// The lock, if the crate `owner` is the one that names it.
+    pub const fn lock_of(&self, owner: &str) -> Option<&'static Lock> {
+        match self.lock {
+            Some(lock) if same(lock.owner, owner) => Some(lock),
+            _ => None,
+        }
+    }
+
+    pub const fn version_key(&self) -> &'static str {
+        match self.kinds.version_key {
+            Some(key) => key,
+            None => "v",
+        }
+    }
+
+    /// Whether the outermost object has `key`, for any kind.
+    pub const fn has_key(&self, key: &str) -> bool {
+        match &self.envelope {
+            None => same(self.version_key(), key) || self.kinds.has_key(key),
+            Some(envelope) => {
+                envelope.record().has_key(key)
+                    || (envelope.field().flatten && envelope.inner.has_key(key))
+            }
+        }
+    }
+}
+
+impl Envelope {
+    pub const HOLE: &'static Shape = &Shape::Known("event");
+
+    pub const fn record(&self) -> &'static Record {
+        match self.shape {
+            Shape::Struct(record) => record,
+            _ => panic!("an envelope is a struct"),
+        }
+    }
+
+    /// The field that holds the event.
+    pub const fn field(&self) -> &'static Field {
+        &self.record().fields[self.event]
+    }
+
+    /// Whether a key of the event could be taken for one of the envelope's, or the reverse.
+    pub const fn collides(&self, shape: &Shape) -> bool {
+        match shape.resolved() {
+            Shape::Option(inner) => self.collides(inner),
+            Shape::Struct(record) => any!(field in record.fields => if field.flatten {
+                self.collides(field.shape)
+            } else {
+                self.inner.has_key(field.name)
+            }),
+            other => other.takes_any_key(),
+        }
+    }
+}
+
+/// Which kind and version a line is taken to be. Reading fails if the line says otherwise.
+pub struct Route<'a> {
+    /// The tag, as this line spells it.
+    pub(crate) name: &'a str,
+    pub(crate) kind: usize,
+    pub(crate) version: u32,
+    pub(crate) later: &'static [(&'static str, u32)],
+    pub(crate) want: Want<'a>,
+    /// The field at fault, where serde's path to the error cannot tell.
+    pub(crate) blame: &'a Cell<Option<String>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Want<'a> {
+    /// Decode the payload.
+    Event,
+    /// Check the syntax, the tag and the version.
+    Nothing,
+    /// The line is of no known kind, and has been taken apart already.
+    Unknown(&'a Unknown),
+}
+
+impl<'a> Route<'a> {
+    /// `None` unless `variant` has that version.
+    #[inline]
+    pub(crate) fn new(
+        name: &'a str,
+        (kind, variant): (usize, &Variant),
+        version: u32,
+        want: Want<'a>,
+        blame: &'a Cell<Option<String>>,
+    ) -> Option<Self> {
+        let later = variant
+            .versions
+            .get(version.checked_sub(1)? as usize)?
+            .later;
+        Some(Self {
+            name,
+            kind,
+            version,
+            later,
+            want,
+            blame,
+        })
+    }
+}

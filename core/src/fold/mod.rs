@@ -1,0 +1,115 @@
+//! Projections: queries over slices, and folds.
+
+mod query;
+mod step;
+pub(crate) mod steps;
+mod tuple;
+
+use core::fmt;
+
+pub use self::query::Events;
+pub use self::step::Step;
+use self::steps::Steps;
+pub use self::tuple::IntoFold;
+use crate::event::EventSourced;
+
+/// A state `S`, and the steps that take it through events `E`.
+///
+/// A fold learns from its steps' signatures which kinds it reads, so readers decode no others.
+///
+/// ```
+/// use foldlog::{EventSourced, Fold};
+///
+/// #[derive(EventSourced)]
+/// enum Account {
+///     Paid { cents: i64 },
+///     Charged { cents: i64 },
+///     Viewed,
+/// }
+///
+/// let balance = Fold::new(0)
+///     .on(|sum: i64, paid: account::Paid| sum + paid.cents)
+///     .on(|sum: i64, charged: account::Charged| sum - charged.cents);
+///
+/// let events = [Account::Paid { cents: 500 }, Account::Viewed, Account::Charged { cents: 120 }];
+/// assert_eq!(balance.run(&events), 380);
+/// ```
+#[must_use = "a fold does nothing until it is given events"]
+pub struct Fold<E, S> {
+    state: S,
+    steps: Steps<E, S>,
+}
+
+impl<E: EventSourced, S> Fold<E, S> {
+    /// A fold that starts from `initial` and has no steps yet.
+    pub fn new(initial: S) -> Self {
+        Self {
+            state: initial,
+            steps: Steps::default(),
+        }
+    }
+
+    /// Adds a [`Step`]. The steps that read an event run in the order in which they were added.
+    pub fn on<M: 'static>(mut self, step: impl Step<S, E, M>) -> Self {
+        self.steps.push(step);
+        self
+    }
+
+    /// The state after `events`.
+    pub fn run(self, events: &[E]) -> S {
+        self.steps.all(self.state, events)
+    }
+
+    /// This fold, one event on.
+    #[inline]
+    pub fn apply(self, event: &E) -> Self {
+        Self {
+            state: self.steps.one(self.state, event),
+            ..self
+        }
+    }
+
+    /// This fold, after `events`.
+    #[inline]
+    pub fn apply_all(self, events: &[E]) -> Self {
+        Self {
+            state: self.steps.all(self.state, events),
+            ..self
+        }
+    }
+
+    /// The state so far.
+    pub fn state(&self) -> &S {
+        &self.state
+    }
+
+    /// The state so far, by value.
+    pub fn into_state(self) -> S {
+        self.state
+    }
+
+    pub(crate) fn steps(&self) -> &Steps<E, S> {
+        &self.steps
+    }
+
+    pub(crate) fn into_parts(self) -> (S, Steps<E, S>) {
+        (self.state, self.steps)
+    }
+}
+
+impl<E, S: Clone> Clone for Fold<E, S> {
+    fn clone(&self) -> Self {
+        Self {
+            state: self.state.clone(),
+            steps: self.steps.clone(),
+        }
+    }
+}
+
+impl<E, S: fmt::Debug> fmt::Debug for Fold<E, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Fold")
+            .field("state", &self.state)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,71 @@
+//! A tuple of folds is a fold.
+
+use alloc::sync::Arc;
+
+use super::Fold;
+use super::steps::{Apply, Steps};
+use crate::event::EventSourced;
+
+/// A [`Fold`], or a tuple of up to twelve that run in one pass.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a fold over `{E}`",
+    note = "make one with `Fold::new(initial).on(step)`, or pass a tuple of them"
+)]
+pub trait IntoFold<E: EventSourced>: Sized {
+    /// The state, or the tuple of states.
+    type State;
+
+    /// Makes one fold of it.
+    fn into_fold(self) -> Fold<E, Self::State>;
+
+    /// The state after `events`.
+    fn run(self, events: &[E]) -> Self::State {
+        self.into_fold().run(events)
+    }
+}
+
+impl<E: EventSourced, S> IntoFold<E> for Fold<E, S> {
+    type State = S;
+
+    fn into_fold(self) -> Self {
+        self
+    }
+}
+
+struct Members<T>(T);
+
+/// How many events each member takes in turn: few enough to stay in the cache for the next.
+const STRIDE: usize = 256;
+
+macro_rules! tuples {
+    (@grow [$($done:tt)*]) => {};
+    (@grow [$($done:tt)*] $ty:ident $index:tt, $($rest:tt)*) => {
+        tuples!(@impl $($done)* $ty $index,);
+        tuples!(@grow [$($done)* $ty $index,] $($rest)*);
+    };
+    (@impl $($ty:ident $index:tt,)*) => {
+        impl<E: EventSourced, $($ty),*> Apply<E, ($($ty,)*)> for Members<($(Steps<E, $ty>,)*)> {
+            fn one(&self, state: ($($ty,)*), event: &E) -> ($($ty,)*) {
+                ($(self.0.$index.one(state.$index, event),)*)
+            }
+
+            fn all(&self, state: ($($ty,)*), events: &[E]) -> ($($ty,)*) {
+                events.chunks(STRIDE).fold(state, |state, events| ($(self.0.$index.all(state.$index, events),)*))
+            }
+        }
+
+        impl<E: EventSourced, $($ty: IntoFold<E, State: 'static>),*> IntoFold<E> for ($($ty,)*) {
+            type State = ($($ty::State,)*);
+
+            fn into_fold(self) -> Fold<E, Self::State> {
+                let members = ($(self.$index.into_fold(),)*);
+                let mut steps = Steps::default();
+                $(steps.include(&members.$index.steps);)*
+                steps.add(None, Arc::new(Members(($(members.$index.steps,)*))));
+                Fold { state: ($(members.$index.state,)*), steps }
+            }
+        }
+    };
+}
+
+tuples!(@grow [] A 0, B 1, C 2, D 3, F 4, G 5, H 6, I 7, J 8, K 9, L 10, M 11,);

@@ -1,0 +1,110 @@
+//! What the derived impls of `Immutable` call.
+//!
+//! A derive cannot see which traits a type has. The traits here come in pairs, for `(&Probe(x))`:
+//! method lookup finds the first when `x` has what it needs, and falls back to the second.
+
+#![allow(missing_docs)]
+
+use core::sync::atomic::{AtomicBool, Ordering};
+
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use super::Immutable;
+use crate::shape::Shape;
+
+pub struct Probe<'a, T>(pub &'a T);
+
+/// Compares an opaque field with `==`.
+pub trait ByEq<T> {
+    fn same_as(&self, other: &T) -> bool;
+}
+
+impl<T: PartialEq> ByEq<T> for Probe<'_, T> {
+    fn same_as(&self, other: &T) -> bool {
+        self.0 == other
+    }
+}
+
+/// Measures an opaque field by the JSON that it writes.
+pub trait ByJson {
+    fn json(&self) -> Option<Value>;
+}
+
+impl<T: Serialize> ByJson for Probe<'_, T> {
+    fn json(&self) -> Option<Value> {
+        serde_json::to_value(self.0).ok()
+    }
+}
+
+/// Proves a variant of a fieldless enum by trying it once.
+///
+/// No other derived type is ever proven, because its serde impls may be written by hand.
+pub trait ByTrial {
+    fn passed(&self, before: &AtomicBool) -> bool;
+}
+
+impl<T: Immutable + Serialize + DeserializeOwned> ByTrial for Probe<'_, T> {
+    #[inline]
+    fn passed(&self, before: &AtomicBool) -> bool {
+        before.load(Ordering::Relaxed) || trial(self.0, before)
+    }
+}
+
+#[cold]
+fn trial<T: Immutable + Serialize + DeserializeOwned>(value: &T, passed: &AtomicBool) -> bool {
+    // Reading an `Option` also proves that the variant is not written as `null`.
+    let back =
+        serde_json::to_string(value).and_then(|text| serde_json::from_str::<Option<T>>(&text));
+    let same = matches!(back, Ok(Some(back)) if value.same(&back));
+    passed.store(same, Ordering::Relaxed);
+    same
+}
+
+pub trait Otherwise<T> {
+    /// Without `==`, a value that decodes at all is taken on the user's word.
+    fn same_as(&self, _: &T) -> bool {
+        true
+    }
+
+    fn json(&self) -> Option<Value> {
+        None
+    }
+
+    fn passed(&self, _: &AtomicBool) -> bool {
+        false
+    }
+}
+
+impl<T> Otherwise<T> for &Probe<'_, T> {}
+
+/// Stands for a generic type inside its own shape, which would otherwise be a cycle of constants.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, serde::Deserialize,
+)]
+pub struct Recur<const ID: u64>;
+
+impl<const ID: u64> Immutable for Recur<ID> {
+    const SHAPE: &'static Shape = &Shape::Back(ID);
+
+    fn heap_size(&self) -> usize {
+        0
+    }
+
+    fn same(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// `Maybe::<T>::SHAPE` is `T`'s shape if it has one. An inherent constant wins over a trait's.
+pub struct Maybe<T>(T);
+
+impl<T: Immutable> Maybe<T> {
+    pub const SHAPE: Option<&'static Shape> = Some(T::SHAPE);
+}
+
+pub trait Shapeless {
+    const SHAPE: Option<&'static Shape> = None;
+}
+
+impl<T> Shapeless for Maybe<T> {}

@@ -1,0 +1,81 @@
+//! The adjacent layout, `{"type":"said","v":2,"data":{"text":"hi"}}`.
+
+use core::marker::PhantomData;
+
+use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess};
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+
+use super::payload::{self, Content, Heading, Versions};
+use crate::event::EventSourced;
+use crate::event::object::Text;
+use crate::event::schema::{LOG_KEY, Route, Want};
+use crate::shape::Tagging;
+
+const fn keys<E: EventSourced>() -> (&'static str, &'static str) {
+    match E::SCHEMA.kinds.tagging {
+        Tagging::Adjacent { tag, content } => (tag, content),
+        _ => panic!("the derive calls the layout that the enum has"),
+    }
+}
+
+#[inline]
+pub fn read<'de, E: Versions, A: MapAccess<'de>>(
+    route: &Route<'_>,
+    mut map: A,
+) -> Result<Option<E::Stored>, A::Error> {
+    if let Want::Unknown(unknown) = route.want {
+        return payload::fallback::<E, A>(unknown, map);
+    }
+    let (tag, content) = const { keys::<E>() };
+    let mut heading = Heading::new(route);
+    let mut stored = None;
+    while let Some(Text(key)) = map.next_key()? {
+        if key == tag {
+            heading.tag(&mut map)?;
+        } else if key == content {
+            if stored
+                .replace(map.next_value_seed(Content::<E>(route, PhantomData))?)
+                .is_some()
+            {
+                return Err(A::Error::duplicate_field(content));
+            }
+        } else if key == E::SCHEMA.version_key() {
+            heading.version(&mut map)?;
+        } else if key == LOG_KEY {
+            map.next_value::<IgnoredAny>()?;
+        } else {
+            payload::stray::<E, A>(&key, &mut map)?;
+        }
+    }
+    heading.finish()?;
+    match stored {
+        Some(stored) => Ok(stored),
+        None => Content::<E>(route, PhantomData)
+            .deserialize(&mut serde_json::Deserializer::from_str("null"))
+            .map_err(|_| A::Error::missing_field(content)),
+    }
+}
+
+#[inline]
+pub fn write<E: EventSourced, P: Serialize, S: Serializer>(
+    event: &E,
+    payload: P,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let (tag, content) = const { keys::<E>() };
+    let variant = &E::SCHEMA.kinds.variants[event.kind_index()];
+    let versioned = variant.newest() > 1;
+    let has_content = !variant.is_unit();
+    let mut line = serializer.serialize_struct(
+        variant.name,
+        1 + usize::from(versioned) + usize::from(has_content),
+    )?;
+    line.serialize_field(tag, variant.name)?;
+    if versioned {
+        line.serialize_field(E::SCHEMA.version_key(), &variant.newest())?;
+    }
+    if has_content {
+        line.serialize_field(content, &payload)?;
+    }
+    line.end()
+}

@@ -1,0 +1,275 @@
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::cell::Cell;
+use core::marker::PhantomData;
+
+use serde::de::DeserializeSeed;
+
+use super::envelope::Object;
+use super::error::without_position;
+use super::guess::{Guess, Guesser};
+use super::locate::locate;
+use super::{Error, text};
+use crate::ErrorKind;
+use crate::event::EventSourced;
+use crate::event::schema::{Route, Want};
+use crate::fold::Fold;
+use crate::shape::Fallback;
+
+/// Turns the text of one stored event into the events of today.
+pub struct Decoder<E> {
+    guesser: Guesser<E>,
+    /// For each kind, whether to check its lines without decoding them. May be empty.
+    skips: Vec<bool>,
+}
+
+impl<E> Clone for Decoder<E> {
+    fn clone(&self) -> Self {
+        Self {
+            guesser: self.guesser.clone(),
+            skips: self.skips.clone(),
+        }
+    }
+}
+
+impl<E: EventSourced> Default for Decoder<E> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<E: EventSourced> Decoder<E> {
+    pub fn new() -> Self {
+        Self {
+            guesser: Guesser::new(),
+            skips: Vec::new(),
+        }
+    }
+
+    /// A decoder that may leave out the kinds that `fold` does not read.
+    pub fn for_fold<S>(fold: &Fold<E, S>) -> Self {
+        fold.steps().reads().map_or_else(Self::new, Self::for_kinds)
+    }
+
+    /// A decoder that may leave out every kind but those with these indices.
+    pub fn for_kinds(kinds: &[usize]) -> Self {
+        // A retired kind can turn into any other.
+        let mut skips: Vec<bool> = E::SCHEMA
+            .kinds
+            .variants
+            .iter()
+            .map(|variant| !variant.retired)
+            .collect();
+        for &kind in kinds {
+            if let Some(skip) = skips.get_mut(kind) {
+                *skip = false;
+            }
+        }
+        Self {
+            skips,
+            ..Self::new()
+        }
+    }
+
+    /// Each wire name that is left out, with the newest version of it that this build knows.
+    pub fn skipped(&self) -> impl Iterator<Item = (&'static str, u32)> {
+        let skipped = E::SCHEMA
+            .kinds
+            .variants
+            .iter()
+            .zip(&self.skips)
+            .filter(|(_, skip)| **skip);
+        skipped.flat_map(|(variant, _)| {
+            let names = [variant.name]
+                .into_iter()
+                .chain(variant.aliases.iter().copied());
+            names.map(|name| (name, variant.newest()))
+        })
+    }
+
+    /// Pushes the events that `text` stands for. After an error, `out` is as it was.
+    #[inline]
+    pub fn decode(&self, text: &str, out: &mut Vec<E>) -> Result<(), Error> {
+        self.decode_guessed(text, self.guesser.kind(text), out)
+    }
+
+    /// As `decode`, for text that is proved to be the encoder's own, and so sound.
+    #[inline]
+    pub fn decode_checksummed(&self, text: &str, out: &mut Vec<E>) -> Result<(), Error> {
+        let guess = self.guesser.kind(text);
+        if let Some(guess) = &guess
+            && self.skips(guess.kind)
+            && guess.opens_line
+            && E::SCHEMA.envelope.is_none()
+            && match guess.version {
+                Some(version) => {
+                    (1..=E::SCHEMA.kinds.variants[guess.kind].newest()).contains(&version)
+                }
+                None => !self.guesser.mentions_version(text),
+            }
+        {
+            return Ok(());
+        }
+        self.decode_guessed(text, guess, out)
+    }
+
+    #[inline]
+    fn skips(&self, kind: usize) -> bool {
+        self.skips.get(kind) == Some(&true)
+    }
+
+    #[inline]
+    fn decode_guessed(
+        &self,
+        text: &str,
+        guess: Option<Guess<'_>>,
+        out: &mut Vec<E>,
+    ) -> Result<(), Error> {
+        text::check_depth(text)?;
+        if let Some(Guess {
+            name,
+            kind,
+            version,
+            ..
+        }) = guess
+        {
+            let variant = &E::SCHEMA.kinds.variants[kind];
+            let version = match version {
+                Some(version) => version,
+                None if variant.newest() > 1 => self.guesser.version_anywhere(text).unwrap_or(1),
+                None => 1,
+            };
+            let want = if self.skips(kind) {
+                Want::Nothing
+            } else {
+                Want::Event
+            };
+            let blame = Cell::new(None);
+            if let Some(route) = Route::new(name, (kind, variant), version, want, &blame)
+                && let Ok(stored) = read::<E>(&route, text)
+            {
+                return upcast(&route, stored, out);
+            }
+        }
+        exactly(text, &|kind| self.skips(kind), &|_| true, out)
+    }
+}
+
+/// Decodes without guessing. A failure is read again for its path if its message passes `trace`.
+#[inline(never)]
+pub(super) fn exactly<E: EventSourced>(
+    text: &str,
+    skips: &dyn Fn(usize) -> bool,
+    trace: &dyn Fn(&str) -> bool,
+    out: &mut Vec<E>,
+) -> Result<(), Error> {
+    let mended = text::mend_surrogates(text);
+    // An unknown event keeps its text unmended, unless a key is what needed mending.
+    let found = locate(E::SCHEMA, text).or_else(|_| locate(E::SCHEMA, &mended))?;
+    let (name, version) = (&*found.name, found.version);
+    let (blame, unknown);
+    blame = Cell::new(None);
+    let route = match (found.kind, E::SCHEMA.kinds.fallback) {
+        (Some(kind), _) => {
+            let variant = &E::SCHEMA.kinds.variants[kind];
+            let want = if skips(kind) {
+                Want::Nothing
+            } else {
+                Want::Event
+            };
+            Route::new(name, (kind, variant), version, want, &blame).ok_or_else(|| {
+                let message = format!(
+                    "a newer release wrote this; this build reads up to version {}",
+                    variant.newest()
+                );
+                Error::new(ErrorKind::NewerVersion, message).in_kind(name, Some(version))
+            })?
+        }
+        (None, Fallback::Error) => {
+            let message = "this build does not know the kind; \
+                to keep such events, add the variant `#[event(unknown)] Other(foldlog::Unknown)`";
+            return Err(Error::new(ErrorKind::UnknownKind, message).in_kind(name, Some(version)));
+        }
+        (None, _) => {
+            unknown = found.to_unknown();
+            Route {
+                name,
+                kind: usize::MAX,
+                version,
+                later: &[],
+                want: Want::Unknown(&unknown),
+                blame: &blame,
+            }
+        }
+    };
+    match read::<E>(&route, &mended) {
+        Ok(stored) => upcast(&route, stored, out),
+        Err(error) => {
+            let message = without_position(&error);
+            let path = if trace(&message) {
+                path_to_error::<E>(&route, &mended)
+            } else {
+                String::new()
+            };
+            Err(explain(&route, path, &message))
+        }
+    }
+}
+
+#[inline]
+fn read<E: EventSourced>(route: &Route<'_>, text: &str) -> serde_json::Result<Option<E::Stored>> {
+    let mut json = serde_json::Deserializer::from_str(text);
+    let stored = Object::<E>(route, PhantomData).deserialize(&mut json)?;
+    json.end()?;
+    Ok(stored)
+}
+
+#[inline]
+fn upcast<E: EventSourced>(
+    route: &Route<'_>,
+    stored: Option<E::Stored>,
+    out: &mut Vec<E>,
+) -> Result<(), Error> {
+    let Some(stored) = stored else { return Ok(()) };
+    let before = out.len();
+    E::upcast(stored, &mut |event| out.push(event)).map_err(|error| {
+        out.truncate(before);
+        Error::new(ErrorKind::Upcast, error).in_kind(route.name, Some(route.version))
+    })
+}
+
+#[cold]
+fn path_to_error<E: EventSourced>(route: &Route<'_>, text: &str) -> String {
+    let mut json = serde_json::Deserializer::from_str(text);
+    let mut track = serde_path_to_error::Track::new();
+    let tracked = serde_path_to_error::Deserializer::new(&mut json, &mut track);
+    drop(Object::<E>(route, PhantomData).deserialize(tracked));
+    let path = track.path();
+    path.iter()
+        .next()
+        .map(|_| path.to_string())
+        .unwrap_or_default()
+}
+
+#[cold]
+fn explain(route: &Route<'_>, mut path: String, message: &str) -> Error {
+    // These are errors of the object, so the path stops one short of the field that they name.
+    let named = ["missing field `", "unknown field `", "duplicate field `"]
+        .into_iter()
+        .find_map(|prefix| Some(message.strip_prefix(prefix)?.split_once('`')?.0));
+    let named = named
+        .filter(|name| !message.starts_with("unknown") || path.rsplit('.').next() != Some(name));
+    for part in route.blame.take().as_deref().into_iter().chain(named) {
+        path = if path.is_empty() {
+            part.into()
+        } else {
+            format!("{path}.{part}")
+        };
+    }
+    let (kind, message) =
+        super::error::unlabel(message).unwrap_or((ErrorKind::WrongShape, message));
+    Error::new(kind, message)
+        .in_kind(route.name, Some(route.version))
+        .in_field(path)
+}

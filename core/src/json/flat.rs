@@ -1,0 +1,108 @@
+//! The flat layout, `{"type":"said","v":2,"text":"hi"}`. Without a tag it serves shared structs.
+
+use alloc::borrow::Cow;
+use core::marker::PhantomData;
+
+use serde::de::{DeserializeOwned, MapAccess};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::payload::{self, Heading, Payload, Versions};
+use super::sieve::{Catch, Sieve};
+use crate::event::EventSourced;
+use crate::event::schema::{Route, Want};
+use crate::shape::Tagging;
+
+#[inline]
+pub fn read<'de, E: Versions, A: MapAccess<'de>>(
+    route: &Route<'_>,
+    map: A,
+) -> Result<Option<E::Stored>, A::Error> {
+    if let Want::Unknown(unknown) = route.want {
+        return payload::fallback::<E, A>(unknown, map);
+    }
+    let mut heading = Heading::new(route);
+    if let Tagging::Bare = E::SCHEMA.kinds.tagging {
+        heading.saw_tag()?;
+    }
+    let mut sieve = Sieve::new(map, Keys::<E>(heading, PhantomData));
+    let stored = match route.want {
+        Want::Event => Some(E::version(route.kind, route.version, &mut sieve)?),
+        _ => None,
+    };
+    sieve.finish()?.0.finish()?;
+    Ok(stored)
+}
+
+struct Keys<'r, E>(Heading<'r>, PhantomData<E>);
+
+impl<'de, E: Versions> Catch<'de> for Keys<'_, E> {
+    #[inline]
+    fn catch<A: MapAccess<'de>>(
+        &mut self,
+        key: Cow<'de, str>,
+        map: &mut A,
+    ) -> Result<Option<Cow<'de, str>>, A::Error> {
+        let version_key = E::SCHEMA.version_key();
+        if matches!(E::SCHEMA.kinds.tagging, Tagging::Flat { tag } if tag == key) {
+            self.0.tag(map)?;
+        } else if key == version_key {
+            self.0.version(map)?;
+        } else {
+            payload::refuse_later(self.0.route, version_key, &key)?;
+            return Ok(Some(key));
+        }
+        Ok(None)
+    }
+}
+
+impl<'de, E: Versions, A: MapAccess<'de>> Payload<'de> for &mut Sieve<A, Keys<'_, E>> {
+    type Error = A::Error;
+
+    #[inline]
+    fn fields<T: DeserializeOwned>(self) -> Result<T, A::Error> {
+        T::deserialize(self)
+    }
+
+    #[inline]
+    fn value<T: DeserializeOwned>(self) -> Result<T, A::Error> {
+        T::deserialize(self)
+    }
+}
+
+#[inline]
+pub fn write<E: EventSourced, P: Serialize, S: Serializer>(
+    event: &E,
+    payload: P,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    #[derive(serde::Serialize)]
+    struct Line<H, P> {
+        #[serde(flatten)]
+        head: H,
+        #[serde(flatten)]
+        payload: P,
+    }
+
+    Line {
+        head: Head(event),
+        payload,
+    }
+    .serialize(serializer)
+}
+
+struct Head<'a, E>(&'a E);
+
+impl<E: EventSourced> Serialize for Head<'_, E> {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let variant = &E::SCHEMA.kinds.variants[self.0.kind_index()];
+        let mut map = serializer.serialize_map(None)?;
+        if let Tagging::Flat { tag } = E::SCHEMA.kinds.tagging {
+            map.serialize_entry(tag, variant.name)?;
+        }
+        if variant.newest() > 1 {
+            map.serialize_entry(E::SCHEMA.version_key(), &variant.newest())?;
+        }
+        map.end()
+    }
+}

@@ -1,0 +1,31 @@
+//! One event to and from JSON text: the one decoder and the one encoder.
+//!
+//! Decoding guesses the kind and the version from a glance at the text, and reads straight into
+//! that version's struct. The read checks the guess as it passes the tag and the version, so a
+//! wrong guess costs only time: any failure is tried again after an exact look at the line, which
+//! is also where errors get their wording.
+
+#![allow(missing_docs)]
+
+pub mod adjacent;
+mod decode;
+mod encode;
+pub mod envelope;
+mod error;
+pub mod external;
+pub mod flat;
+mod guess;
+mod key;
+mod locate;
+pub mod nested;
+pub mod payload;
+mod sieve;
+mod text;
+
+pub use self::decode::Decoder;
+pub use self::encode::{encode, encode_object, head_of};
+pub use self::error::Error;
+pub use self::locate::{Head, head};
+
+/// The longest event that is written, and that readers take unless told otherwise.
+pub const MAX_LEN: usize = 64 << 20;

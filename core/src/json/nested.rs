@@ -1,0 +1,79 @@
+//! An event type's own `Deserialize`, for use inside other types and formats.
+
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::fmt;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
+
+use super::error::{label, unlabel};
+use super::{decode, text};
+use crate::event::EventSourced;
+
+pub fn deserialize<'de, E: EventSourced, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<E, D::Error> {
+    let text = deserializer.deserialize_newtype_struct(RAW_VALUE, Json)?;
+    let mut events = Vec::with_capacity(1);
+    // No part is read twice, by a guess or to trace an error from further in: in a type that
+    // contains itself, that would double the work at every level.
+    text::check_depth(&text)
+        .and_then(|()| {
+            decode::exactly(
+                &text,
+                &|_| false,
+                &|message| unlabel(message).is_none(),
+                &mut events,
+            )
+        })
+        .map_err(|error| D::Error::custom(label(&error)))?;
+    match <[E; 1]>::try_from(events) {
+        Ok([event]) => Ok(event),
+        Err(events) => Err(D::Error::custom(format_args!(
+            "this retired kind turns into {} events, and there is room for exactly one; read it with foldlog's readers",
+            events.len()
+        ))),
+    }
+}
+
+/// Asked for a newtype of this name, serde_json answers with the value's text, so that numbers
+/// stay exact. Any other format just offers the value, as would a serde_json that changed the name.
+const RAW_VALUE: &str = "$serde_json::private::RawValue";
+
+struct Json;
+
+impl<'de> Visitor<'de> for Json {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an event")
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(
+        self,
+        deserializer: D,
+    ) -> Result<String, D::Error> {
+        serde_json::Value::deserialize(deserializer).map(|value| value.to_string())
+    }
+
+    fn visit_str<E: Error>(self, name: &str) -> Result<String, E> {
+        Ok(serde_json::Value::from(name).to_string())
+    }
+
+    /// serde_json's answer is a map of that name to the text. A format that passes over newtypes
+    /// gives the event's own map.
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<String, A::Error> {
+        let Some(first) = map.next_key::<crate::event::object::Text<'_>>()? else {
+            return Ok("{}".into());
+        };
+        if first.0 == RAW_VALUE {
+            return map.next_value();
+        }
+        let mut object = serde_json::Map::from_iter([(first.0.into_owned(), map.next_value()?)]);
+        object.extend(serde_json::Map::deserialize(MapAccessDeserializer::new(
+            map,
+        ))?);
+        Ok(serde_json::Value::Object(object).to_string())
+    }
+}

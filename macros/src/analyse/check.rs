@@ -1,0 +1,175 @@
+//! The rules about names and layouts, checked on the finished model.
+
+use std::collections::BTreeMap;
+
+use quote::ToTokens;
+use syn::Member;
+use syn::ext::IdentExt;
+
+use crate::errors::Errors;
+use crate::model::{Field, Item, Kind, Layout, Role, Style, Version};
+
+pub(super) fn item(item: &Item, errors: &Errors) {
+    let reserved = item.reserved_keys();
+    distinct_reserved_keys(item, &reserved, errors);
+    distinct_kind_names(item, &reserved, errors);
+    one_fallback(item, errors);
+    for kind in item.on_wire() {
+        for version in &kind.versions {
+            suits_layout(item, kind, version, errors);
+            distinct_field_names(
+                version,
+                if item.inlines_fields() {
+                    &reserved
+                } else {
+                    &[]
+                },
+                errors,
+            );
+        }
+    }
+    if let Layout::Envelope(event) = item.layout
+        && let event = &item.kinds[0].today().fields[event]
+        && event.wire.flatten
+        && item.denies_unknown
+    {
+        errors.at(&event.member, "the keys that a flattened envelope does not know go to its event; put `deny_unknown_fields` on the enum instead");
+    }
+}
+
+/// Stand-ins cannot be generated while two kinds have one Rust name.
+pub(super) fn distinct_idents(item: &Item, errors: &Errors) -> bool {
+    let mut seen = BTreeMap::new();
+    let twice = item
+        .kinds
+        .iter()
+        .find(|kind| seen.insert(kind.ident.unraw(), ()).is_some());
+    // rustc reports two variants of one name itself.
+    if let Some(
+        kind @ Kind {
+            role: Role::Retired(_),
+            ..
+        },
+    ) = twice
+    {
+        errors.at(
+            &kind.ident,
+            format!(
+                "a kind is already called `{}`; give the retired one another Rust name",
+                kind.ident
+            ),
+        );
+    }
+    twice.is_none()
+}
+
+fn distinct_reserved_keys(item: &Item, reserved: &[(&str, String)], errors: &Errors) {
+    let repeated = reserved
+        .iter()
+        .enumerate()
+        .find(|(index, (key, _))| reserved[..*index].iter().any(|(earlier, _)| earlier == key));
+    if let Some((_, (key, _))) = repeated {
+        errors.at(&item.ident, format!("the tag, the content key, the version key and `_log` must all differ, but two are `{key}`; change one"));
+    }
+}
+
+fn distinct_kind_names(item: &Item, reserved: &[(&str, String)], errors: &Errors) {
+    let mut owners = BTreeMap::new();
+    for kind in item.on_wire() {
+        for name in kind.names() {
+            if let Some(first) = owners.insert(name, &kind.ident) {
+                let message = format!(
+                    "`{first}` and `{}` are both `{name}` on the wire; give one another name with `#[serde(rename = \"...\")]`",
+                    kind.ident
+                );
+                errors.at(&kind.ident, message);
+            }
+            if let (Layout::External, Some((_, clash))) =
+                (&item.layout, reserved.iter().find(|(key, _)| key == name))
+            {
+                errors.at(&kind.ident, format!("this kind's key {clash}"));
+            }
+        }
+    }
+}
+
+fn one_fallback(item: &Item, errors: &Errors) {
+    let mut fallbacks = item
+        .kinds
+        .iter()
+        .filter(|kind| matches!(kind.role, Role::Unknown | Role::Other));
+    if let (Some(first), Some(second)) = (fallbacks.next(), fallbacks.next()) {
+        errors.at(
+            &second.ident,
+            format!(
+                "`{}` already takes the kinds that this build does not know; keep one of the two",
+                first.ident
+            ),
+        );
+    }
+}
+
+fn suits_layout(item: &Item, kind: &Kind, version: &Version, errors: &Errors) {
+    if item.inlines_fields()
+        && item.is_enum()
+        && version.style == Style::Unnamed
+        && version.fields.len() != 1
+        && !version.with.is_some()
+    {
+        let message = "a tuple has no keys to put beside the tag; name the fields, or choose the adjacent layout with `#[serde(tag = \"type\", content = \"data\")]`";
+        errors.at(&kind.ident, message);
+    }
+}
+
+fn distinct_field_names(version: &Version, reserved: &[(&str, String)], errors: &Errors) {
+    let blamed = |field: &Field| field.member.to_token_stream();
+    let mut seen = BTreeMap::new();
+    for field in version
+        .fields
+        .iter()
+        .filter(|field| matches!(field.member, Member::Named(_)))
+    {
+        for key in field.wire.keys() {
+            if let Some((_, clash)) = reserved.iter().find(|(reserved, _)| reserved == key) {
+                errors.at(blamed(field), format!("this field's key {clash}"));
+            } else if seen.insert(key, ()).is_some() {
+                let message = format!(
+                    "two fields are `{key}` on the wire in version {}; give one another name with `#[serde(rename = \"...\")]`",
+                    version.number
+                );
+                errors.at(blamed(field), message);
+            }
+        }
+    }
+}
+
+impl Item {
+    /// Whether a kind's own keys share an object with the reserved ones.
+    pub(crate) fn inlines_fields(&self) -> bool {
+        matches!(
+            self.layout,
+            Layout::Flat { .. } | Layout::Struct | Layout::Envelope(_)
+        )
+    }
+
+    /// Each key that foldlog uses in the type's object, with how to say that something took it.
+    pub(crate) fn reserved_keys(&self) -> Vec<(&str, String)> {
+        const RENAME: &str = "rename it with `#[serde(rename = \"...\")]`";
+        let mut keys = Vec::new();
+        if let Layout::Flat { tag } | Layout::Adjacent { tag, .. } = &self.layout {
+            keys.push((&**tag, format!("`{tag}` is also the tag; {RENAME}, or choose another tag with `#[serde(tag = \"kind\")]`")));
+        }
+        if let Layout::Adjacent { content, .. } = &self.layout {
+            keys.push((
+                content,
+                format!("`{content}` is also the content key; {RENAME}"),
+            ));
+        }
+        if !matches!(self.layout, Layout::Envelope(_)) {
+            let key = &self.version_key;
+            keys.push((key, format!("`{key}` is also the version key; {RENAME}, or choose another with `#[event(version_key = \"rev\")]`")));
+        }
+        keys.push(("_log", format!("`_log` is reserved for the log; {RENAME}")));
+        keys
+    }
+}

@@ -1,0 +1,250 @@
+//! `impl EventSourced` and serde's traits, for an enum or a struct with versions.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::{Context, braces, guards, lock, mirror, shape, upcast};
+use crate::model::{Absent, Field, Layout, Role, Style, Version, Wire};
+
+pub(super) fn emit(context: &Context<'_>) -> TokenStream {
+    let item = context.item;
+    let super::Impl {
+        parameters,
+        where_clause,
+        names,
+        ty,
+        ..
+    } = &context.generics;
+    let (module, versioned) = (&item.module, upcast::versioned(context));
+    let layout = match item.layout {
+        Layout::Adjacent { .. } => quote!(__foldlog::json::adjacent),
+        Layout::External => quote!(__foldlog::json::external),
+        _ => quote!(__foldlog::json::flat),
+    };
+    let (indices, kinds): (Vec<_>, Vec<_>) = item.indexed_variants().unzip();
+    let paths: Vec<_> = kinds.iter().map(|kind| context.constructor(kind)).collect();
+    let idents = kinds.iter().map(|kind| &kind.ident);
+    let kind =
+        context.body(|| quote!(match *self { #(#paths { .. } => #module::Kind::#idents),* }));
+    let kind_index = context.body(|| quote!(match *self { #(#paths { .. } => #indices),* }));
+    let unknown = item
+        .variants()
+        .find(|kind| context.sound && matches!(kind.role, Role::Unknown));
+    let as_unknown = unknown.map(|kind| {
+        let path = context.constructor(kind);
+        quote_spanned!(kind.today().fields[0].ty.span()=> #path(__it) => ::core::option::Option::Some(__it),)
+    });
+    let schema = schema(context);
+    let guards = guards::inline(context);
+    let read = context.body(|| quote!(#guards #layout::read::<Self, __A>(__route, __map)));
+    let header = context
+        .generics
+        .header(quote!(__foldlog::EventSourced for #ty));
+    let serde = mirror::serde_impls(
+        context,
+        quote! {
+            #guards
+            match __foldlog::EventSourced::as_unknown(self) {
+                ::core::option::Option::Some(__it) => __foldlog::serde::Serialize::serialize(__it, __serializer),
+                ::core::option::Option::None => #layout::write(self, __Payload(self), __serializer),
+            }
+        },
+    );
+    let mirrors = context.sound.then(|| {
+        let (written, versions) = (mirror::written(context), versions(context));
+        quote! {
+            #written
+            #versions
+
+            struct __Payload<'__a, #parameters>(&'__a #ty) #where_clause;
+
+            impl<#parameters> __foldlog::serde::Serialize for __Payload<'_, #names> #where_clause {
+                #[inline]
+                fn serialize<__S: __foldlog::serde::Serializer>(&self, __serializer: __S) -> ::core::result::Result<__S::Ok, __S::Error> {
+                    __Written::serialize(self.0, __serializer)
+                }
+            }
+        }
+    });
+    quote! {
+        #header {
+            type Event = Self;
+            type Kind = #module::Kind;
+            type Stored = #versioned;
+            const SCHEMA: &'static __foldlog::schema::Schema = #schema;
+
+            #[inline]
+            fn event(&self) -> &Self { self }
+            #[inline]
+            fn kind(&self) -> #module::Kind { #kind }
+            #[inline]
+            fn kind_index(&self) -> ::core::primitive::usize { #kind_index }
+            #[inline]
+            fn as_unknown(&self) -> ::core::option::Option<&__foldlog::Unknown> {
+                match self { #as_unknown _ => ::core::option::Option::None }
+            }
+            #[inline]
+            fn read<'de, __A: __foldlog::serde::de::MapAccess<'de>>(__route: &__foldlog::schema::Route<'_>, __map: __A)
+                -> ::core::result::Result<::core::option::Option<#versioned>, __A::Error> { #read }
+            #[inline]
+            fn upcast(__stored: #versioned, __emit: &mut impl ::core::ops::FnMut(Self)) -> ::core::result::Result<(), __foldlog::UpcastError> {
+                __foldlog::upcast::run(__stored, <#versioned>::__step, __emit)
+            }
+        }
+
+        #serde
+        #mirrors
+    }
+}
+
+fn schema(context: &Context<'_>) -> TokenStream {
+    let item = context.item;
+    if !context.sound {
+        return quote!(&__foldlog::schema::Schema::STAND_IN);
+    }
+    let (kinds, lock) = (shape::kinds(item), lock::constant(item));
+    let arms = item.on_wire().enumerate().map(|(index, kind)| {
+        let names = kind.names();
+        let pattern = if item.is_enum() {
+            quote!(#(#names)|*)
+        } else {
+            quote!(_)
+        };
+        quote!(#pattern => ::core::option::Option::Some(#index),)
+    });
+    let quoted_version_key = format!("\"{}\"", item.version_key);
+    quote!(&__foldlog::schema::Schema {
+        kinds: &#kinds,
+        find: |__name| match __name { #(#arms)* _ => ::core::option::Option::None },
+        quoted_version_key: #quoted_version_key,
+        envelope: ::core::option::Option::None,
+        lock: #lock,
+    })
+}
+
+/// `impl Versions`, which reads each version's struct.
+fn versions(context: &Context<'_>) -> TokenStream {
+    let (item, ty) = (context.item, &context.generics.ty);
+    let (module, versioned) = (&item.module, upcast::versioned(context));
+    let (mut mirrors, mut arms) = (quote!(), quote!());
+    for (index, kind) in item.on_wire().enumerate() {
+        for version in &kind.versions {
+            let (ident, number) = (&version.ident, version.number);
+            let (mirror, read, values) = read_version(context, version);
+            let fields = braces(version, values);
+            mirrors.extend(mirror);
+            arms.extend(quote!((#index, #number) => #read.map(|__it| #module::Versioned::#ident(#module::#ident #fields)),));
+        }
+    }
+    let fallback = item.kinds.iter().find_map(|kind| {
+        let (variant, version) = (&kind.ident, &kind.today().ident);
+        match kind.role {
+            Role::Unknown => {
+                Some(quote!(#module::Versioned::#variant(::core::clone::Clone::clone(__unknown))))
+            }
+            Role::Other => Some(quote!(#module::Versioned::#version(#module::#version))),
+            _ => None,
+        }
+    });
+    let fallback = shape::option(fallback);
+    let header = context
+        .generics
+        .header(quote!(__foldlog::json::payload::Versions for #ty));
+    quote! {
+        #mirrors
+
+        #header {
+            #[inline]
+            fn version<'de, __P: __foldlog::json::payload::Payload<'de>>(__kind: ::core::primitive::usize, __version: ::core::primitive::u32, __payload: __P)
+                -> ::core::result::Result<#versioned, __P::Error>
+            {
+                match (__kind, __version) {
+                    #arms
+                    _ => ::core::result::Result::Err(__foldlog::json::payload::misrouted()),
+                }
+            }
+
+            fn fallback(__unknown: &__foldlog::Unknown) -> ::core::option::Option<#versioned> { #fallback }
+        }
+    }
+}
+
+/// Any struct that reading needs, the call that reads `__payload`, and each field's place in `__it`.
+fn read_version(
+    context: &Context<'_>,
+    version: &Version,
+) -> (TokenStream, TokenStream, Vec<TokenStream>) {
+    let (ident, arguments) = (
+        format_ident!("__{}", version.ident),
+        &context.generics.arguments,
+    );
+    if version.with.deserialize.is_some() {
+        // As in serde, the function returns the variant's one field, or a tuple of them all.
+        let types = version.fields.iter().map(|field| &field.ty);
+        let wire = Wire {
+            name: String::new(),
+            written: String::new(),
+            aliases: Vec::new(),
+            absent: Absent::Error,
+            flatten: false,
+            skipped: false,
+            skip_if: None,
+            with: version.with.clone(),
+        };
+        let all = Field {
+            member: 0.into(),
+            ty: syn::parse_quote!((#(#types),*)),
+            vis: syn::Visibility::Inherited,
+            docs: Vec::new(),
+            opaque: false,
+            wire,
+        };
+        let (mirror, _) = mirror::read(context, &ident, Style::Unnamed, [&all]);
+        let values = match version.fields.len() {
+            1 => vec![quote!(__it.0)],
+            count => (0..count)
+                .map(syn::Index::from)
+                .map(|index| quote!((__it.0).#index))
+                .collect(),
+        };
+        return (
+            mirror,
+            quote!(__payload.value::<#ident #arguments>()),
+            values,
+        );
+    }
+    if version.fields.is_empty() && version.style != Style::Unnamed {
+        let empty = if context.item.denies_unknown {
+            quote!(StrictlyEmpty)
+        } else {
+            quote!(Empty)
+        };
+        return (
+            quote!(),
+            quote!(__payload.fields::<__foldlog::json::payload::#empty>()),
+            Vec::new(),
+        );
+    }
+    if let Some(Field { ty, wire, .. }) = version.newtype()
+        && wire.with.deserialize.is_none()
+        && !wire.skipped
+    {
+        return (
+            quote!(),
+            quote!(__payload.value::<#ty>()),
+            vec![quote!(__it)],
+        );
+    }
+    let (mirror, members) = mirror::read(context, &ident, version.style, &version.fields);
+    let method = if version.style == Style::Unnamed {
+        quote!(value)
+    } else {
+        quote!(fields)
+    };
+    (
+        mirror,
+        quote!(__payload.#method::<#ident #arguments>()),
+        members.iter().map(|member| quote!(__it.#member)).collect(),
+    )
+}

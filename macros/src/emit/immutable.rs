@@ -1,0 +1,177 @@
+//! `impl Immutable`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::Ident;
+
+use super::{Context, bindings, braces, shape};
+use crate::model::{Absent, Derive, Field, Kind, Layout, Role, Style};
+
+pub(super) fn emit(context: &Context<'_>) -> TokenStream {
+    let item = context.item;
+    let ty = &context.generics.ty;
+    let header = context
+        .generics
+        .header(quote!(__foldlog::Immutable for #ty));
+    let shape = if context.sound {
+        named(context)
+    } else {
+        quote!(&__foldlog::shape::Shape::Json)
+    };
+
+    let arms = |arm: &dyn Fn(&Kind, TokenStream, &[Ident]) -> TokenStream| -> TokenStream {
+        let one = |kind: &Kind| {
+            let (path, names) = (context.constructor(kind), bindings("a", kind.today()));
+            let fields = braces(kind.today(), &names);
+            arm(kind, quote!(#path #fields), &names)
+        };
+        item.variants().map(one).collect()
+    };
+    let heap_size = context.body(|| {
+        let arms = arms(&|kind, pattern, names| {
+            let sizes = kind
+                .today()
+                .fields
+                .iter()
+                .zip(names)
+                .map(|(field, name)| heap_size(field, name));
+            quote!(#pattern => 0 #(+ #sizes)*,)
+        });
+        quote!(match self { #arms _ => 0 })
+    });
+    let same = context.body(|| {
+        let arms = arms(&|kind, pattern, names| {
+            let (path, others) = (context.constructor(kind), bindings("b", kind.today()));
+            let other = braces(kind.today(), &others);
+            let tests = kind
+                .today()
+                .fields
+                .iter()
+                .zip(names)
+                .zip(&others)
+                .map(|((field, a), b)| same(field, a, b));
+            quote!(#pattern => match __other { #path #other => true #(&& #tests)*, _ => false },)
+        });
+        quote!(match self { #arms _ => false })
+    });
+    let proven = context.body(|| match item.derive {
+        Derive::Immutable => by_trial(context),
+        Derive::EventSourced => {
+            let arms = arms(&|kind, pattern, names| {
+                let today = kind.today();
+                // A newtype's keys stand among foldlog's own, and only its value shows them all.
+                let unprovable = today.with.is_some()
+                    || matches!(kind.role, Role::Unknown)
+                    || (item.inlines_fields() && today.style == Style::Unnamed);
+                let tests = today
+                    .fields
+                    .iter()
+                    .zip(names)
+                    .map(|(field, name)| proven(field, name));
+                if unprovable {
+                    quote!()
+                } else {
+                    quote!(#pattern => true #(&& #tests)*,)
+                }
+            });
+            quote!(match self { #arms _ => false })
+        }
+    });
+    quote! {
+        use __foldlog::derived::{ByEq as _, ByJson as _, ByTrial as _, Otherwise as _};
+
+        #header {
+            const SHAPE: &'static __foldlog::shape::Shape = #shape;
+            fn heap_size(&self) -> ::core::primitive::usize { #heap_size }
+            fn same(&self, __other: &Self) -> ::core::primitive::bool { #same }
+            #[inline]
+            fn proven(&self) -> ::core::primitive::bool { #proven }
+        }
+    }
+}
+
+/// The link to the type's shape. Keeping the shape in a static is what lets the type contain itself.
+fn named(context: &Context<'_>) -> TokenStream {
+    let (item, ty) = (context.item, &context.generics.ty);
+    let shape = match (item.derive, &item.layout) {
+        (Derive::Immutable, _) => shape::plain(item),
+        (_, Layout::Envelope(_)) => {
+            let record = shape::record(item, item.kinds[0].today(), |_, field| {
+                shape::of_field(item, field)
+            });
+            quote!(*#record)
+        }
+        _ => quote!(__foldlog::shape::Shape::Enum(*<#ty as __foldlog::EventSourced>::SCHEMA.kinds)),
+    };
+    if item.is_generic() {
+        let id = shape::generic_id(item);
+        return quote!(&__foldlog::shape::Shape::Named(__foldlog::shape::Named::new(__foldlog::shape::Id::Generic(#id), &const { #shape })));
+    }
+    let name = format!(
+        "::{}@{}",
+        item.ident,
+        std::env::var("CARGO_PKG_VERSION").unwrap_or_default()
+    );
+    quote!({
+        static __SHAPE: __foldlog::shape::Shape = #shape;
+        let __id = __foldlog::shape::Id::Type(::core::concat!(::core::module_path!(), #name, ":", ::core::line!()));
+        &__foldlog::shape::Shape::Named(__foldlog::shape::Named::new(__id, &__SHAPE))
+    })
+}
+
+fn heap_size(field: &Field, value: &Ident) -> TokenStream {
+    if !field.opaque {
+        let immutable = shape::immutable(&field.ty);
+        return quote!(#immutable::heap_size(#value));
+    }
+    let json = match &field.wire.with.serialize {
+        Some(function) => quote!(#function(#value, __foldlog::serde_json::value::Serializer).ok()),
+        None => quote!((&__foldlog::derived::Probe(#value)).json()),
+    };
+    quote!(__foldlog::Immutable::heap_size(&#json))
+}
+
+fn same(field: &Field, a: &Ident, b: &Ident) -> TokenStream {
+    if field.opaque {
+        return quote!((&__foldlog::derived::Probe(#a)).same_as(#b));
+    }
+    let immutable = shape::immutable(&field.ty);
+    quote!(#immutable::same(#a, #b))
+}
+
+fn proven(field: &Field, value: &Ident) -> TokenStream {
+    let wire = &field.wire;
+    if field.opaque || wire.with.is_some() || wire.flatten || wire.skipped {
+        return quote!(false);
+    }
+    let immutable = shape::immutable(&field.ty);
+    match &wire.skip_if {
+        Some(test)
+            if shape::text(test) != "Option::is_none"
+                || !matches!(wire.absent, Absent::Error | Absent::Default) =>
+        {
+            quote!(!#test(#value) && #immutable::proven(#value))
+        }
+        _ => quote!(#immutable::proven(#value)),
+    }
+}
+
+fn by_trial(context: &Context<'_>) -> TokenStream {
+    let item = context.item;
+    if !item.is_enum()
+        || item.is_generic()
+        || item.kinds.is_empty()
+        || item.all_fields().next().is_some()
+    {
+        return quote!(false);
+    }
+    let count = item.kinds.len();
+    let (paths, indices) = (
+        item.kinds.iter().map(|kind| context.constructor(kind)),
+        0..count,
+    );
+    quote! {
+        static __PASSED: [::core::sync::atomic::AtomicBool; #count] = [const { ::core::sync::atomic::AtomicBool::new(false) }; #count];
+        (&__foldlog::derived::Probe(self)).passed(&__PASSED[match self { #(#paths { .. } => #indices,)* }])
+    }
+}

@@ -1,0 +1,173 @@
+//! Private copies of the user's fields for serde to derive on, so that its attributes work as they
+//! do in serde.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::spanned::Spanned;
+use syn::{Ident, LitStr, Member};
+
+use super::Context;
+use crate::model::{Absent, Field, Style, Version, With};
+
+fn quoted(tokens: &impl ToTokens) -> LitStr {
+    LitStr::new(&tokens.to_token_stream().to_string(), tokens.span())
+}
+
+/// `__Written::serialize(&event, serializer)`, which writes a variant's fields without its tag.
+pub(super) fn written(context: &Context<'_>) -> TokenStream {
+    let item = context.item;
+    let with = |with: &With| {
+        with.serialize
+            .as_ref()
+            .map(quoted)
+            .map(|path| quote!(#[serde(serialize_with = #path)]))
+    };
+    let fields = |version: &Version| {
+        let fields = version.fields.iter().map(
+            |Field {
+                 member, ty, wire, ..
+             }| {
+                let (written, with) = (&wire.written, with(&wire.with));
+                let skip_if = wire.skip_if.as_ref().map(quoted).into_iter();
+                let placing = match member {
+                    _ if wire.skipped => quote!(skip),
+                    _ if wire.flatten => quote!(flatten),
+                    _ => quote!(rename = #written),
+                };
+                let name = matches!(member, Member::Named(_)).then(|| quote!(#member:));
+                quote!(#[serde(#placing #(, skip_serializing_if = #skip_if)*)] #with #name #ty)
+            },
+        );
+        match version.style {
+            Style::Unit => quote!(),
+            Style::Named => quote!({ #(#fields),* }),
+            Style::Unnamed => quote!((#(#fields),*)),
+        }
+    };
+    let super::Impl {
+        parameters,
+        where_clause,
+        ..
+    } = &context.generics;
+    let definition = if item.is_enum() {
+        let variants = item.variants().map(|kind| {
+            let (ident, with, fields) =
+                (&kind.ident, with(&kind.today().with), fields(kind.today()));
+            quote!(#with #ident #fields)
+        });
+        quote!(#[serde(untagged)] enum __Written<#parameters> #where_clause { #(#variants),* })
+    } else {
+        let fields = fields(item.kinds[0].today());
+        quote!(struct __Written<#parameters> #where_clause #fields)
+    };
+    let (remote, name) = (quoted(&item.ident), item.ident.to_string());
+    quote! {
+        #[derive(__foldlog::serde::Serialize)]
+        #[serde(crate = "__foldlog::serde", remote = #remote, rename = #name, bound = "")]
+        #definition
+    }
+}
+
+/// A struct called `ident` that deserializes `fields`, and the member of it that holds each.
+pub(super) fn read<'f>(
+    context: &Context<'_>,
+    ident: &Ident,
+    style: Style,
+    fields: impl IntoIterator<Item = &'f Field>,
+) -> (TokenStream, Vec<Member>) {
+    let item = context.item;
+    let super::Impl {
+        parameters,
+        where_clause,
+        names,
+        ty: item_ty,
+        ..
+    } = &context.generics;
+    let (mut definitions, mut members, mut helpers) = (Vec::new(), Vec::new(), quote!());
+    for (index, Field { ty, wire, .. }) in fields.into_iter().enumerate() {
+        let (name, aliases) = (&wire.name, &wire.aliases);
+        let mut keys = vec![match style {
+            _ if wire.skipped => quote!(skip),
+            _ if wire.flatten => quote!(flatten),
+            _ => quote!(rename = #name #(, alias = #aliases)*),
+        }];
+        keys.extend(
+            wire.with
+                .deserialize
+                .as_ref()
+                .map(quoted)
+                .map(|path| quote!(deserialize_with = #path)),
+        );
+        keys.extend(match &wire.absent {
+            Absent::Error => None,
+            Absent::Default => Some(quote!(default)),
+            Absent::Call(function) => Some(quoted(function)).map(|path| quote!(default = #path)),
+            Absent::Container(member, function) => {
+                let helper = format_ident!("{ident}_{index}");
+                let function = function.as_ref().map_or(quote!(::core::default::Default::default), ToTokens::to_token_stream);
+                helpers.extend(quote!(fn #helper<#parameters>() -> #ty #where_clause { let __all: #item_ty = #function(); __all.#member }));
+                Some(quoted(&quote!(#helper::<#names>))).map(|path| quote!(default = #path))
+            }
+        });
+        let member = if style == Style::Unnamed {
+            Member::from(index)
+        } else {
+            Member::Named(format_ident!("__{index}", span = ty.span()))
+        };
+        let name = (style != Style::Unnamed).then(|| quote!(#member:));
+        definitions.push(quote!(#[serde(#(#keys),*)] #name #ty));
+        members.push(member);
+    }
+    let container = match (style, definitions.len()) {
+        (Style::Unnamed, 1) => quote!(transparent),
+        (Style::Unnamed, _) => quote!(rename = "of the event's values"),
+        _ => {
+            let expecting = item.expecting.as_deref().unwrap_or("the event's fields");
+            let deny = item.denies_unknown.then(|| quote!(deny_unknown_fields));
+            quote!(expecting = #expecting, #deny)
+        }
+    };
+    if item.is_generic() {
+        let name = (style != Style::Unnamed).then(|| quote!(__parameters:));
+        definitions
+            .push(quote!(#[serde(skip)] #name ::core::marker::PhantomData<fn() -> #item_ty>));
+    }
+    let body = if style == Style::Unnamed {
+        quote!((#(#definitions),*) #where_clause;)
+    } else {
+        quote!(#where_clause { #(#definitions),* })
+    };
+    let definition = quote! {
+        #helpers
+        #[derive(__foldlog::serde::Deserialize)]
+        #[serde(crate = "__foldlog::serde", bound = "", #container)]
+        pub struct #ident<#parameters> #body
+    };
+    (definition, members)
+}
+
+/// The impls of serde's traits, given the body of `serialize`.
+pub(super) fn serde_impls(context: &Context<'_>, serialize: TokenStream) -> TokenStream {
+    let super::Impl {
+        parameters,
+        where_clause,
+        ty,
+        ..
+    } = &context.generics;
+    let serialize = context.body(|| serialize);
+    quote! {
+        #[automatically_derived]
+        impl<#parameters> __foldlog::serde::Serialize for #ty #where_clause {
+            fn serialize<__S: __foldlog::serde::Serializer>(&self, __serializer: __S) -> ::core::result::Result<__S::Ok, __S::Error> {
+                #serialize
+            }
+        }
+
+        #[automatically_derived]
+        impl<'de, #parameters> __foldlog::serde::Deserialize<'de> for #ty #where_clause {
+            fn deserialize<__D: __foldlog::serde::Deserializer<'de>>(__deserializer: __D) -> ::core::result::Result<Self, __D::Error> {
+                __foldlog::json::nested::deserialize(__deserializer)
+            }
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The last stage: the model in, code out. It cannot fail.
+//!
+//! Types go into the module that is named after the user's. Impls go into an anonymous constant
+//! beside it, where the user's types and functions can be named even inside a function.
+
+mod envelope;
+mod events;
+mod generics;
+mod guards;
+mod immutable;
+mod lock;
+mod mirror;
+mod module;
+mod shape;
+mod upcast;
+mod view;
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::Ident;
+
+use self::generics::Impl;
+use crate::model::{Derive, Item, Kind, Layout, Version};
+
+/// What every emitter is given.
+struct Context<'a> {
+    item: &'a Item,
+    /// False after an error. Then only stand-ins are emitted, so that no further errors follow.
+    sound: bool,
+    generics: Impl,
+}
+
+pub(crate) fn item(item: &Item, sound: bool) -> TokenStream {
+    let context = Context {
+        item,
+        sound,
+        generics: Impl::new(item),
+    };
+    let immutable = immutable::emit(&context);
+    let (module, impls, test) = match (item.derive, &item.layout) {
+        (Derive::Immutable, _) => Default::default(),
+        (_, &Layout::Envelope(event)) => (
+            quote!(),
+            envelope::emit(&context, event),
+            lock::test(&context),
+        ),
+        _ => {
+            let (module, types) = module::emit(&context);
+            let impls = [
+                types,
+                events::emit(&context),
+                upcast::emit(&context),
+                view::impls(&context),
+            ];
+            (module, impls.into_iter().collect(), lock::test(&context))
+        }
+    };
+    let checks = (sound && item.derive == Derive::EventSourced)
+        .then(|| [guards::items(&context), lock::checks(&context)]);
+    let checks = checks.into_iter().flatten();
+    let krate = &item.krate;
+    quote! {
+        #module
+
+        #[doc(hidden)]
+        #[allow(
+            deprecated, dead_code, non_camel_case_types, non_snake_case, non_upper_case_globals, private_bounds,
+            private_interfaces, unreachable_code, unreachable_patterns, unreachable_pub, unused_imports,
+            unused_qualifications, unused_variables, clippy::all, clippy::pedantic, clippy::nursery
+        )]
+        const _: () = {
+            use #krate::__private as __foldlog;
+            #immutable
+            #impls
+            #(#checks)*
+        };
+
+        #test
+    }
+}
+
+impl Context<'_> {
+    /// The body of a function or a constant: `code`, or after an error a stand-in for it.
+    fn body(&self, code: impl FnOnce() -> TokenStream) -> TokenStream {
+        if self.sound {
+            code()
+        } else {
+            quote!(::core::unreachable!())
+        }
+    }
+
+    /// The path that constructs and matches `kind`.
+    fn constructor(&self, kind: &Kind) -> TokenStream {
+        let (item, variant) = (&self.item.ident, &kind.ident);
+        if self.item.is_enum() {
+            quote!(#item::#variant)
+        } else {
+            quote!(#item)
+        }
+    }
+
+    /// A version's struct, as the user's scope names it.
+    fn version_type(&self, version: &Version) -> TokenStream {
+        let (module, ident) = (&self.item.module, &version.ident);
+        let arguments = (!version.fields.is_empty()).then_some(&self.generics.arguments);
+        quote!(#module::#ident #arguments)
+    }
+}
+
+/// The variables `__{prefix}0` and on, one for each field.
+fn bindings(prefix: &str, version: &Version) -> Vec<Ident> {
+    (0..version.fields.len())
+        .map(|index| format_ident!("__{prefix}{index}"))
+        .collect()
+}
+
+/// `{ field: value, .. }`, which constructs and matches every style of struct and variant.
+fn braces<T: quote::ToTokens>(
+    version: &Version,
+    values: impl IntoIterator<Item = T>,
+) -> TokenStream {
+    let (members, values) = (
+        version.fields.iter().map(|field| &field.member),
+        values.into_iter(),
+    );
+    quote!({ #(#members: #values),* })
+}

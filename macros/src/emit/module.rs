@@ -1,0 +1,329 @@
+//! The generated module: `Kind`, `Versioned`, each version's struct and each view.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Attribute, Type, Visibility};
+
+use super::{Context, view};
+use crate::model::{Field, Kind, Role, Style, Version};
+
+/// Names the user's types from inside the module.
+///
+/// `use super::*` would miss types that are local to a function, and let generated names shadow
+/// the user's. So each type is an associated type, of an impl that stands beside the user's item.
+pub(super) struct Types<'a> {
+    pub context: &'a Context<'a>,
+    slots: RefCell<(HashMap<String, usize>, Vec<Type>)>,
+}
+
+impl Types<'_> {
+    pub(super) fn name(&self, ty: &Type) -> TokenStream {
+        let (slot, arguments) = (self.slot(ty), &self.context.generics.arguments);
+        quote!(<__Scope #arguments as __Types>::#slot)
+    }
+
+    pub(super) fn slot(&self, ty: &Type) -> syn::Ident {
+        let (slots, types) = &mut *self.slots.borrow_mut();
+        let slot = *slots
+            .entry(ty.to_token_stream().to_string())
+            .or_insert_with(|| {
+                types.push(ty.clone());
+                types.len() - 1
+            });
+        format_ident!("T{slot}")
+    }
+
+    /// The parameters, arguments and predicate of a struct that holds `fields`.
+    pub(super) fn generics(&self, fields: &[Field]) -> [TokenStream; 3] {
+        let generics = &self.context.generics;
+        if fields.is_empty() || !self.context.item.is_generic() {
+            return Default::default();
+        }
+        let arguments = &generics.arguments;
+        [
+            generics.bare_parameters.clone(),
+            generics.names.clone(),
+            quote!(__Scope #arguments: __Types,),
+        ]
+    }
+
+    /// Predicates that every field has `bound`. The binder keeps a false one from being an error.
+    pub(super) fn all_have(&self, fields: &[Field], bound: TokenStream) -> TokenStream {
+        let types = fields.iter().map(|field| self.name(&field.ty));
+        quote!(#(for<'__x> #types: #bound,)*)
+    }
+
+    /// `impl Debug` for a struct of `version`'s fields.
+    pub(super) fn debug(
+        &self,
+        ident: &syn::Ident,
+        lifetime: TokenStream,
+        version: &Version,
+    ) -> TokenStream {
+        let [parameters, names, scope] = self.generics(&version.fields);
+        let bounds = self.all_have(&version.fields, quote!(::core::fmt::Debug));
+        let name = ident.unraw().to_string();
+        let start = if version.style == Style::Unnamed {
+            quote!(debug_tuple)
+        } else {
+            quote!(debug_struct)
+        };
+        let fields = version
+            .fields
+            .iter()
+            .map(|Field { member, .. }| match member {
+                syn::Member::Named(ident) => {
+                    let name = ident.unraw().to_string();
+                    quote!(.field(#name, &self.#member))
+                }
+                syn::Member::Unnamed(_) => quote!(.field(&self.#member)),
+            });
+        quote! {
+            #[automatically_derived]
+            impl<#parameters> ::core::fmt::Debug for #ident<#lifetime #names> where #scope #bounds {
+                fn fmt(&self, __f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    __f.#start(#name)#(#fields)*.finish()
+                }
+            }
+        }
+    }
+}
+
+/// The module, and the impl that tells it the user's types.
+pub(super) fn emit(context: &Context<'_>) -> (TokenStream, TokenStream) {
+    let item = context.item;
+    let types = Types {
+        context,
+        slots: RefCell::default(),
+    };
+    let versions: Vec<_> = item
+        .on_wire()
+        .flat_map(|kind| {
+            kind.versions
+                .iter()
+                .map(|version| version_struct(&types, kind, version))
+        })
+        .collect();
+    let views: Vec<_> = item
+        .variants()
+        .filter(|_| item.is_enum())
+        .map(|kind| view::definition(&types, kind))
+        .collect();
+    let (kind, versioned) = (kind_enum(context), versioned_enum(&types));
+
+    let types = types.slots.into_inner().1;
+    let slots: Vec<_> = (0..types.len())
+        .map(|slot| format_ident!("T{slot}"))
+        .collect();
+    let (vis, module) = (&item.vis, &item.module);
+    let super::Impl {
+        parameters,
+        bare_parameters,
+        arguments,
+        declared,
+        ..
+    } = &context.generics;
+    let type_parameters = item
+        .generics
+        .type_params()
+        .map(|parameter| &parameter.ident);
+    let doc = format!("The kinds, views and versions of `{}`.", item.ident.unraw());
+    let definition = quote! {
+        #[doc = #doc]
+        #[allow(
+            dead_code, non_camel_case_types, non_snake_case, private_bounds, private_interfaces, unreachable_pub,
+            unused_lifetimes, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, rustdoc::broken_intra_doc_links
+        )]
+        #vis mod #module {
+            // Private to the user's module, since a public impl could not name a private type.
+            pub(super) struct __Scope<#bare_parameters>(#(::core::marker::PhantomData<#type_parameters>),*);
+            pub(super) trait __Types { #(type #slots;)* }
+
+            #kind
+            #versioned
+            #(#versions)*
+            #(#views)*
+        }
+    };
+    let scope = quote! {
+        impl<#parameters> #module::__Types for #module::__Scope #arguments where #declared {
+            #(type #slots = #types;)*
+        }
+    };
+    (definition, scope)
+}
+
+/// The user's docs, or else `fallback`.
+pub(super) fn docs(docs: &[Attribute], fallback: &str) -> TokenStream {
+    if docs.is_empty() {
+        quote!(#[doc = #fallback])
+    } else {
+        quote!(#(#docs)*)
+    }
+}
+
+/// A struct's fields and where-clause, in the order that its style needs.
+pub(super) fn body(
+    version: &Version,
+    scope: &TokenStream,
+    field: impl Fn(&Field) -> (TokenStream, TokenStream),
+) -> TokenStream {
+    let fields = version.fields.iter().map(|it| {
+        let (vis, ty) = field(it);
+        let docs = docs(&it.docs, &format!("A `{}`.", super::shape::text(&it.ty)));
+        match &it.member {
+            syn::Member::Named(name) => quote!(#docs #vis #name: #ty),
+            syn::Member::Unnamed(_) => quote!(#docs #vis #ty),
+        }
+    });
+    match version.style {
+        Style::Unit => quote!(;),
+        Style::Named => quote!(where #scope { #(#fields),* }),
+        Style::Unnamed => quote!((#(#fields),*) where #scope;),
+    }
+}
+
+fn version_struct(types: &Types<'_>, kind: &Kind, version: &Version) -> TokenStream {
+    let ident = &version.ident;
+    let [parameters, names, scope] = types.generics(&version.fields);
+    let is_enum = types.context.item.is_enum();
+    let body = body(version, &scope, |field| {
+        (
+            if is_enum {
+                quote!(pub)
+            } else {
+                from_inside(&field.vis)
+            },
+            types.name(&field.ty),
+        )
+    });
+    let doc = format!("Version {} of `{}`.", version.number, kind.name);
+    let debug = types.debug(ident, quote!(), version);
+    let (clone, eq) = (
+        types.all_have(&version.fields, quote!(::core::clone::Clone)),
+        types.all_have(&version.fields, quote!(::core::cmp::PartialEq)),
+    );
+    let members: Vec<_> = version.fields.iter().map(|field| &field.member).collect();
+    quote! {
+        #[doc = #doc]
+        pub struct #ident<#parameters> #body
+
+        #debug
+
+        #[automatically_derived]
+        impl<#parameters> ::core::clone::Clone for #ident<#names> where #scope #clone {
+            fn clone(&self) -> Self {
+                Self { #(#members: ::core::clone::Clone::clone(&self.#members)),* }
+            }
+        }
+
+        #[automatically_derived]
+        impl<#parameters> ::core::cmp::PartialEq for #ident<#names> where #scope #eq {
+            fn eq(&self, __other: &Self) -> ::core::primitive::bool {
+                true #(&& ::core::cmp::PartialEq::eq(&self.#members, &__other.#members))*
+            }
+        }
+    }
+}
+
+/// The same reach, written one module further in.
+fn from_inside(vis: &Visibility) -> TokenStream {
+    match vis {
+        Visibility::Restricted(it) if it.path.segments[0].ident == "super" => {
+            let path = &it.path;
+            quote!(pub(in super::#path))
+        }
+        Visibility::Restricted(it) if it.path.is_ident("self") => quote!(pub(super)),
+        Visibility::Inherited => quote!(pub(super)),
+        vis => vis.to_token_stream(),
+    }
+}
+
+fn kind_enum(context: &Context<'_>) -> TokenStream {
+    let item = context.item;
+    let idents: Vec<_> = item.variants().map(|kind| &kind.ident).collect();
+    let docs = item
+        .variants()
+        .map(|kind| docs(&kind.docs, &format!("`{}`.", kind.name)));
+    let names = item.variants().map(|kind| &kind.name);
+    let versions = item.variants().map(|kind| kind.today().number);
+    let known = item
+        .variants()
+        .filter(|kind| !matches!(kind.role, Role::Unknown))
+        .map(|kind| &kind.ident);
+    let doc = format!("One value for each variant of `{}`.", item.ident.unraw());
+    quote! {
+        #[doc = #doc]
+        #[derive(::core::fmt::Debug, ::core::clone::Clone, ::core::marker::Copy, ::core::cmp::PartialEq, ::core::cmp::Eq, ::core::cmp::PartialOrd, ::core::cmp::Ord, ::core::hash::Hash)]
+        pub enum Kind { #(#docs #idents),* }
+
+        impl Kind {
+            /// Every kind that this build writes, in the enum's order.
+            pub const ALL: &'static [Self] = &[#(Self::#known),*];
+
+            /// The name on the wire. The `unknown` variant has none, and gives its own.
+            pub const fn name(self) -> &'static ::core::primitive::str {
+                match self { #(Self::#idents => #names),* }
+            }
+
+            /// The version that this build writes.
+            pub const fn version(self) -> ::core::primitive::u32 {
+                match self { #(Self::#idents => #versions),* }
+            }
+        }
+
+        #[automatically_derived]
+        impl ::core::fmt::Display for Kind {
+            fn fmt(&self, __f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                __f.pad(self.name())
+            }
+        }
+    }
+}
+
+fn versioned_enum(types: &Types<'_>) -> TokenStream {
+    let item = types.context.item;
+    let all_fields: Vec<Field> = item.all_fields().take(1).cloned().collect();
+    let [parameters, names, scope] = types.generics(&all_fields);
+    let mut variants = Vec::new();
+    for kind in &item.kinds {
+        if let (Role::Unknown, Some(field)) = (&kind.role, kind.today().fields.first()) {
+            variants.push((
+                &kind.ident,
+                types.name(&field.ty),
+                "A kind that this build does not know.".into(),
+            ));
+            continue;
+        }
+        for version in &kind.versions {
+            let (ident, [_, names, _]) = (&version.ident, types.generics(&version.fields));
+            variants.push((
+                ident,
+                quote!(#ident<#names>),
+                format!("Version {} of `{}`.", version.number, kind.name),
+            ));
+        }
+    }
+    let idents: Vec<_> = variants.iter().map(|(ident, ..)| ident).collect();
+    let payloads: Vec<_> = variants.iter().map(|(_, ty, _)| ty).collect();
+    let docs = variants.iter().map(|(.., doc): &(_, _, String)| doc);
+    let doc = format!(
+        "Every version of `{}` that was ever written.",
+        item.ident.unraw()
+    );
+    quote! {
+        #[doc = #doc]
+        pub enum Versioned<#parameters> where #scope { #(#[doc = #docs] #idents(#payloads)),* }
+
+        #[automatically_derived]
+        impl<#parameters> ::core::fmt::Debug for Versioned<#names> where #scope #(for<'__x> #payloads: ::core::fmt::Debug,)* {
+            fn fmt(&self, __f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                match *self { #(Self::#idents(ref __it) => ::core::fmt::Debug::fmt(__it, __f)),* }
+            }
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! What a derive has learnt about a type: everything that the emitters need.
+
+use proc_macro2::Span;
+use syn::{
+    Attribute, Expr, ExprPath, Generics, Ident, LitStr, Member, Path, Type, Visibility,
+    WherePredicate,
+};
+
+use crate::parse::lock_file::LockFile;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Derive {
+    EventSourced,
+    Immutable,
+}
+
+/// An enum, or a struct as an enum of one kind.
+pub(crate) struct Item {
+    pub derive: Derive,
+    pub ident: Ident,
+    pub vis: Visibility,
+    pub generics: Generics,
+    /// What `#[serde(bound = "...")]` asks for, wherever it stands.
+    pub bounds: Vec<WherePredicate>,
+    pub krate: Path,
+    pub module: Ident,
+    pub layout: Layout,
+    pub version_key: String,
+    pub denies_unknown: bool,
+    pub expecting: Option<String>,
+    /// Set when the fields do not tell what is on the wire.
+    pub disguise: Option<Disguise>,
+    /// The variants in their order, and then the retired kinds.
+    pub kinds: Vec<Kind>,
+    pub lock: Option<Lock>,
+}
+
+pub(crate) enum Layout {
+    Flat {
+        tag: String,
+    },
+    Adjacent {
+        tag: String,
+        content: String,
+    },
+    External,
+    Untagged,
+    Struct,
+    Transparent,
+    /// The index of the field that holds the event.
+    Envelope(usize),
+}
+
+pub(crate) enum Disguise {
+    Opaque,
+    /// `from` or `try_from`, and the type that is read.
+    Converted(&'static str, Box<Type>),
+}
+
+pub(crate) struct Lock {
+    pub attribute: LitStr,
+    pub path: String,
+    /// `None` while the first freeze is creating it.
+    pub file: Option<LockFile>,
+}
+
+pub(crate) struct Kind {
+    pub ident: Ident,
+    pub view: Ident,
+    pub docs: Vec<Attribute>,
+    pub name: String,
+    pub aliases: Vec<String>,
+    pub role: Role,
+    /// Oldest first. Never empty.
+    pub versions: Vec<Version>,
+}
+
+pub(crate) enum Role {
+    Plain,
+    /// `#[event(unknown)]`.
+    Unknown,
+    /// `#[serde(other)]`.
+    Other,
+    /// `#[serde(untagged)]`, in a type that only derives `Immutable`.
+    Untagged,
+    /// `#[serde(skip)]`, in a type that only derives `Immutable`.
+    Skipped,
+    Retired(Expr),
+}
+
+pub(crate) struct Version {
+    pub number: u32,
+    pub ident: Ident,
+    pub style: Style,
+    pub fields: Vec<Field>,
+    /// The variant's own `serialize_with` and `deserialize_with`.
+    pub with: With,
+    /// How to make it of the version before. `None` for the first.
+    pub upcast: Option<Upcast>,
+    /// The keys that later versions introduce, with the version that does.
+    pub later: Vec<(String, u32)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Style {
+    Unit,
+    Named,
+    Unnamed,
+}
+
+pub(crate) enum Upcast {
+    /// One source for each field of the new version.
+    Fields(Vec<Source>),
+    Reshape(Expr),
+}
+
+#[derive(Clone)]
+pub(crate) enum Source {
+    Kept(Member),
+    Converted(Member, Expr),
+    Added(Initial),
+}
+
+/// The value that an added field has in older events.
+#[derive(Clone)]
+pub(crate) enum Initial {
+    Default(Span),
+    Value(Expr),
+    With(Expr),
+}
+
+#[derive(Clone)]
+pub(crate) struct Field {
+    pub member: Member,
+    pub ty: Type,
+    pub vis: Visibility,
+    pub docs: Vec<Attribute>,
+    pub opaque: bool,
+    pub wire: Wire,
+}
+
+/// What serde's attributes say about a field.
+#[derive(Clone)]
+pub(crate) struct Wire {
+    pub name: String,
+    /// The name that is written. Usually `name`.
+    pub written: String,
+    pub aliases: Vec<String>,
+    pub absent: Absent,
+    pub flatten: bool,
+    pub skipped: bool,
+    pub skip_if: Option<ExprPath>,
+    pub with: With,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct With {
+    pub serialize: Option<ExprPath>,
+    pub deserialize: Option<ExprPath>,
+}
+
+/// What a field is when its key is absent.
+#[derive(Clone)]
+pub(crate) enum Absent {
+    Error,
+    Default,
+    Call(ExprPath),
+    /// This field of the struct's own default, or of what the function returns.
+    Container(Member, Option<ExprPath>),
+}
+
+impl Item {
+    /// The kinds that are variants of the enum.
+    pub(crate) fn variants(&self) -> impl Iterator<Item = &Kind> {
+        self.kinds
+            .iter()
+            .filter(|kind| !matches!(kind.role, Role::Retired(_)))
+    }
+
+    /// The kinds that have a name on the wire. A kind's place among them is its index at run time.
+    pub(crate) fn on_wire(&self) -> impl Iterator<Item = &Kind> {
+        self.kinds
+            .iter()
+            .filter(|kind| !matches!(kind.role, Role::Unknown | Role::Skipped))
+    }
+
+    /// Each variant with its index at run time.
+    pub(crate) fn indexed_variants(&self) -> impl Iterator<Item = (usize, &Kind)> {
+        let unknown = self
+            .variants()
+            .find(|kind| matches!(kind.role, Role::Unknown));
+        let known = self
+            .on_wire()
+            .enumerate()
+            .filter(|(_, kind)| !matches!(kind.role, Role::Retired(_)));
+        known.chain(unknown.map(|kind| (self.on_wire().count(), kind)))
+    }
+
+    pub(crate) fn all_fields(&self) -> impl Iterator<Item = &Field> {
+        self.kinds
+            .iter()
+            .flat_map(|kind| &kind.versions)
+            .flat_map(|version| &version.fields)
+    }
+
+    pub(crate) fn is_enum(&self) -> bool {
+        !matches!(
+            self.layout,
+            Layout::Struct | Layout::Transparent | Layout::Envelope(_)
+        )
+    }
+
+    pub(crate) fn is_generic(&self) -> bool {
+        !self.generics.params.is_empty()
+    }
+}
+
+impl Kind {
+    pub(crate) fn today(&self) -> &Version {
+        &self.versions[self.versions.len() - 1]
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+        [&self.name].into_iter().chain(&self.aliases)
+    }
+}
+
+impl Version {
+    pub(crate) fn newtype(&self) -> Option<&Field> {
+        match (self.style, &*self.fields) {
+            (Style::Unnamed, [field]) => Some(field),
+            _ => None,
+        }
+    }
+}
+
+impl Wire {
+    /// The keys that the field is read from.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &String> {
+        [&self.name]
+            .into_iter()
+            .chain(&self.aliases)
+            .filter(|_| !self.flatten && !self.skipped)
+    }
+}
+
+impl With {
+    pub(crate) fn is_some(&self) -> bool {
+        self.serialize.is_some() || self.deserialize.is_some()
+    }
+}
