@@ -1,1 +1,3 @@
-//! Tests of `events`.
+//! The derive, the decoder and the encoder, through the public API.
+
+mod hygiene;
