@@ -1,1 +1,47 @@
 //! What several of the test suites share.
+
+pub mod opencode;
+
+use std::path::PathBuf;
+
+/// A file or folder of the recorded corpus, which is not part of this repository.
+///
+/// # Panics
+///
+/// Unless `FOLDLOG_CORPUS` names the corpus.
+pub fn corpus(path: &str) -> PathBuf {
+    PathBuf::from(
+        std::env::var_os("FOLDLOG_CORPUS").expect("FOLDLOG_CORPUS names the corpus folder"),
+    )
+    .join(path)
+}
+
+/// The `.jsonl` or `.json` files of one set of the corpus, in name order.
+///
+/// # Panics
+///
+/// If the set cannot be listed.
+pub fn corpus_files(set: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(corpus(set)).expect("the corpus has this set");
+    let paths = entries.map(|entry| entry.expect("the folder is readable").path());
+    let mut files: Vec<_> = paths
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|end| end == "jsonl" || end == "json")
+        })
+        .collect();
+    files.sort();
+    files
+}
+
+/// Each line of a file of recorded answers.
+///
+/// # Panics
+///
+/// If the file is not JSON Lines of `T`.
+pub fn answers<T: serde::de::DeserializeOwned>(path: &str) -> Vec<T> {
+    let text = std::fs::read_to_string(corpus(path)).expect("the corpus has these answers");
+    text.lines()
+        .map(|line| serde_json::from_str(line).expect("an answer"))
+        .collect()
+}
