@@ -1,1 +1,99 @@
-//! The `jsonl` module.
+//! Events in JSON Lines: one event on each line of a file or a stream.
+//!
+//! These readers take plain files and [logs](crate::log::Log) alike. They check a log's `_log`
+//! keys and never show them to the event.
+//!
+//! ```
+//! use foldlog::{EventSourced, Fold, jsonl};
+//!
+//! #[derive(Debug, PartialEq, EventSourced)]
+//! enum Counter {
+//!     #[serde(rename = "add")]
+//!     Add { n: u64 },
+//! }
+//!
+//! let text = r#"{"type":"add","n":1}
+//! {"type":"add","n":2}"#;
+//! let total = Fold::new(0).on(|sum: u64, add: counter::Add| sum + add.n);
+//! assert_eq!(jsonl::from_reader::<Counter, _>(text.as_bytes()).fold(total)?, 3);
+//! # Ok::<(), jsonl::Error>(())
+//! ```
+
+mod blocks;
+mod chain;
+pub(crate) mod create;
+mod error;
+pub(crate) mod file;
+mod flaw;
+pub(crate) mod key;
+mod lines;
+pub(crate) mod lock;
+mod pieces;
+mod reader;
+mod replay;
+pub(crate) mod tail;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+pub(crate) use chain::Place;
+pub use error::Error;
+pub(crate) use error::InFile;
+#[allow(unused_imports)]
+pub(crate) use lines::{Line, Lines, Mark};
+pub use reader::{Reader, Record};
+#[allow(unused_imports)]
+pub(crate) use replay::Sink;
+
+use crate::{EventSourced, json};
+
+/// Reads every event in a file. A large file is decoded on several threads.
+///
+/// # Errors
+///
+/// The file cannot be opened, or one of its lines cannot be read.
+pub fn read<E: EventSourced + Send>(path: impl AsRef<Path>) -> Result<Vec<E>, Error> {
+    open(path)?.into_vec()
+}
+
+/// Opens a file to iterate or fold, in memory that does not grow with it.
+///
+/// The reader sees the file as it is now, without any append that is under way.
+///
+/// # Errors
+///
+/// The file is missing, unreadable or a directory.
+pub fn open<E: EventSourced>(path: impl AsRef<Path>) -> Result<Reader<E>, Error> {
+    Lines::open(path.as_ref()).map(Reader::new)
+}
+
+/// Reads events from a pipe, a socket or any other reader, which needs no buffering.
+///
+/// Each line is delivered as it arrives. A log's batch is held until its last line does.
+pub fn from_reader<E: EventSourced, R: Read>(reader: R) -> Reader<E, R> {
+    Reader::new(Lines::stream(reader))
+}
+
+/// Writes events as plain JSON Lines, replacing the file all at once.
+///
+/// # Errors
+///
+/// An event would not read back equal, the file is an open log, or it cannot be written.
+/// The file is then unchanged.
+pub fn write<'a, E: EventSourced>(
+    path: impl AsRef<Path>,
+    events: impl IntoIterator<Item = &'a E>,
+) -> Result<(), Error> {
+    let path = path.as_ref();
+    let mut draft = create::Draft::new(path, File::options())?;
+    let mut line = Vec::new();
+    for (event, number) in events.into_iter().zip(1..) {
+        line.clear();
+        json::encode(event, &mut line)
+            .map_err(|error| Error::event(error).in_file(path).on_line(number))?;
+        line.push(b'\n');
+        draft.write(&line)?;
+    }
+    draft.finish()
+}

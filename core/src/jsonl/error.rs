@@ -1,0 +1,160 @@
+//! The error that says where.
+
+use std::fmt::{self, Write};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::{ErrorKind, json};
+
+/// A failure to read or write events, with the place where it happened.
+///
+/// [`kind`](Error::kind) tells failures apart. The message is safe to print: control
+/// characters that came from a file are escaped.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    path: Option<PathBuf>,
+    line: Option<u64>,
+    cause: Cause,
+}
+
+#[derive(Clone)]
+enum Cause {
+    Io(Arc<io::Error>),
+    Event(Arc<json::Error>),
+    Message(String),
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Error {
+        Error::caused(kind, Cause::Message(message.to_string()))
+    }
+
+    pub(crate) fn io(error: io::Error) -> Error {
+        Error::caused(ErrorKind::Io, Cause::Io(Arc::new(error)))
+    }
+
+    pub(crate) fn event(error: json::Error) -> Error {
+        Error::caused(error.kind(), Cause::Event(Arc::new(error)))
+    }
+
+    fn caused(kind: ErrorKind, cause: Cause) -> Error {
+        Error(Box::new(Details {
+            kind,
+            path: None,
+            line: None,
+            cause,
+        }))
+    }
+
+    pub(crate) fn in_file(mut self, path: &Path) -> Error {
+        self.0.path = Some(path.to_owned());
+        self
+    }
+
+    pub(crate) fn on_line(mut self, line: u64) -> Error {
+        self.0.line = Some(line);
+        self
+    }
+
+    /// What kind of failure this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The file, unless the events came from some other reader.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
+    }
+
+    /// The line, counted from 1 as an editor does.
+    pub fn line(&self) -> Option<u64> {
+        self.0.line
+    }
+
+    /// The wire name of the event's kind.
+    pub fn event_kind(&self) -> Option<&str> {
+        self.event_error()?.event_kind()
+    }
+
+    /// The version of the event.
+    pub fn version(&self) -> Option<u32> {
+        self.event_error()?.version()
+    }
+
+    /// The path to the field at fault.
+    pub fn field(&self) -> Option<&str> {
+        self.event_error()?.field()
+    }
+
+    /// The operating system's error, when the kind is [`ErrorKind::Io`].
+    pub fn io_error(&self) -> Option<&io::Error> {
+        match &self.0.cause {
+            Cause::Io(error) => Some(error),
+            _ => None,
+        }
+    }
+
+    fn event_error(&self) -> Option<&json::Error> {
+        match &self.0.cause {
+            Cause::Event(error) => Some(error),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut f = Escaped(f);
+        match (self.path().map(Path::display), self.line()) {
+            (Some(path), Some(line)) => write!(f, "{path}:{line}: ")?,
+            (Some(path), None) => write!(f, "{path}: ")?,
+            (None, Some(line)) => write!(f, "line {line}: ")?,
+            (None, None) => {}
+        }
+        match &self.0.cause {
+            Cause::Io(error) => write!(f, "{error}"),
+            Cause::Event(error) => write!(f, "{error}"),
+            Cause::Message(message) => f.write_str(message),
+        }
+    }
+}
+
+// `unwrap` and a `main` that returns the error both print this form.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Names the file that an operation failed on.
+pub(crate) trait InFile<T> {
+    fn in_file(self, path: &Path) -> Result<T, Error>;
+}
+
+impl<T> InFile<T> for io::Result<T> {
+    fn in_file(self, path: &Path) -> Result<T, Error> {
+        self.map_err(|error| Error::io(error).in_file(path))
+    }
+}
+
+/// Escapes the characters that would steer a terminal or reorder its text.
+struct Escaped<W>(W);
+
+impl<W: Write> Write for Escaped<W> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        text.chars().try_for_each(|c| {
+            if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+                write!(self.0, "{}", c.escape_default())
+            } else {
+                self.0.write_char(c)
+            }
+        })
+    }
+}

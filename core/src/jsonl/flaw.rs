@@ -1,0 +1,129 @@
+//! What can be wrong with a line before it is looked at as an event.
+
+use std::fmt;
+
+use serde::de::IgnoredAny;
+
+use super::blocks::NOT_UTF8;
+use crate::ErrorKind;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Flaw {
+    Changed,
+    Unkeyed,
+    Gap {
+        found: u64,
+        expected: u64,
+    },
+    Repeated {
+        found: u64,
+        expected: u64,
+    },
+    NewerFormat(u64),
+    Unfinished,
+    CutShort,
+    TooLong(usize),
+    /// Something other than JSON Lines, described.
+    Found(&'static str),
+    /// Not JSON at all; its first characters.
+    Text(String),
+}
+
+impl Flaw {
+    pub(super) fn kind(&self) -> ErrorKind {
+        match self {
+            Flaw::NewerFormat(_) => ErrorKind::NewerVersion,
+            Flaw::Unfinished | Flaw::CutShort => ErrorKind::CutOff,
+            Flaw::TooLong(_) => ErrorKind::TooLarge,
+            _ => ErrorKind::Damage,
+        }
+    }
+
+    /// Bytes that no line of UTF-8 JSON holds.
+    pub(super) fn of_bytes(line: &[u8]) -> Option<Flaw> {
+        let found = match line {
+            [NOT_UTF8, NOT_UTF8, 0, 1..=0x7f, ..]
+            | [NOT_UTF8, NOT_UTF8, 1..=0x7f, 0, ..]
+            | [1..=0x7f, 0, 1..=0x7f, 0, ..]
+            | [0, 1..=0x7f, 0, 1..=0x7f, ..] => "UTF-16",
+            _ if line.contains(&NOT_UTF8) => "bytes that are not UTF-8 text",
+            _ if line.contains(&0) => "NUL bytes",
+            _ => return None,
+        };
+        Some(Flaw::Found(found))
+    }
+
+    /// Says what a line that failed to decode is instead, if it is recognisable.
+    pub(super) fn of_text(line: &str) -> Option<Flaw> {
+        if let Some(flaw) = Flaw::of_bytes(line.as_bytes()) {
+            return Some(flaw);
+        }
+        let found = match line.as_bytes() {
+            [b'[', ..] => "a JSON array (`jq -c '.[]'` converts one)",
+            [b'`', b'`', b'`', ..] => "a Markdown code fence",
+            [b'{', ..] if is_fragment(line.as_bytes()) => {
+                "an object that its line does not close: a line cut short, \
+                 or pretty-printed JSON (`jq -c .` converts that)"
+            }
+            [b'{' | b'"', ..] => {
+                let mut values = serde_json::Deserializer::from_str(line).into_iter::<IgnoredAny>();
+                values.next()?.ok()?;
+                values.next()?.ok()?;
+                "two records on one line"
+            }
+            _ => return Some(Flaw::Text(line.chars().take(40).collect())),
+        };
+        Some(Flaw::Found(found))
+    }
+}
+
+/// Whether `text` is the start of a JSON object or string, and not all of it.
+pub(super) fn is_fragment(text: &[u8]) -> bool {
+    let ends_early =
+        |text: &[u8]| serde_json::from_slice::<IgnoredAny>(text).is_err_and(|e| e.is_eof());
+    match text {
+        // serde_json calls a number that stops at one of these invalid, not unfinished.
+        [b'{', .., b'-' | b'+' | b'.' | b'e' | b'E'] if !ends_early(text) => {
+            ends_early(&[text, b"0"].concat())
+        }
+        [b'{' | b'"', ..] => ends_early(text),
+        _ => false,
+    }
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const EXPECTED: &str = "expected one JSON event on each line, in UTF-8";
+        const WAYS: &str = "read a log that was filtered or edited on purpose with `ignore_log`, \
+                            and repair a damaged one with `salvage`";
+        match self {
+            Flaw::Changed => write!(f, "the line does not match its checksum; {WAYS}"),
+            Flaw::Unkeyed => write!(f, "the line has no `_log` key, unlike those before it; {WAYS}"),
+            Flaw::Gap { found, expected } if found == expected => {
+                write!(f, "the lines before this one are not those it was written after; {WAYS}")
+            }
+            Flaw::Gap { found, expected } => write!(
+                f,
+                "lines before this one are missing, added or moved: \
+                 it has position {found}, where {expected} belongs; {WAYS}"
+            ),
+            Flaw::Repeated { found, expected } => write!(
+                f,
+                "the line is repeated or moved: it has position {found}, where {expected} belongs; {WAYS}"
+            ),
+            Flaw::NewerFormat(format) => write!(
+                f,
+                "a newer release wrote this line, in log format {format}; this one reads format 1"
+            ),
+            Flaw::Unfinished => f.write_str("the line belongs to a batch that was never finished"),
+            Flaw::CutShort => f.write_str(
+                "the last line is cut short; `Log::open` sets such a tail aside, and `skip_bad_lines` reads up to it",
+            ),
+            Flaw::TooLong(limit) => {
+                write!(f, "the line is longer than {limit} bytes; `max_line_len` raises the limit")
+            }
+            Flaw::Found(found) => write!(f, "found {found}; {EXPECTED}"),
+            Flaw::Text(start) => write!(f, "found plain text, {start:?}; {EXPECTED}"),
+        }
+    }
+}

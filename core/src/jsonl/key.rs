@@ -1,0 +1,158 @@
+//! The `_log` key that ends each line of a log. docs/log-format.md is its specification.
+
+use std::io::Write;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+const FORMAT: u64 = 1;
+const OPENING: &[u8] = b",\"_log\":[";
+const CLOSING: &[u8] = b"\"]}";
+const DIGITS: usize = 16;
+/// The half of a checksum that depends on its own line alone.
+const OWN: u64 = 0xffff_ffff_0000_0000;
+
+/// No key is longer than this, in any format.
+pub(crate) const MAX_LEN: usize = 256;
+
+/// What a log records about one line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Key {
+    pub(crate) position: u64,
+    /// Milliseconds since the Unix epoch.
+    pub(crate) time: u64,
+    /// How many lines of the batch follow.
+    pub(crate) rest: u64,
+    /// The last position that was on disk before this line was written.
+    pub(crate) synced: u64,
+    pub(crate) checksum: u64,
+}
+
+impl Key {
+    /// Reads a format 1 key off the end of `line`, and gives the length of what precedes it.
+    #[inline]
+    pub(crate) fn parse(line: &[u8]) -> Option<(usize, Key)> {
+        let (line, digits) = line.strip_suffix(CLOSING)?.split_last_chunk()?;
+        let (line, unsynced) = last_number(line.strip_suffix(b",\"")?)?;
+        let (line, rest) = last_number(line.strip_suffix(b",")?)?;
+        let (line, time) = last_number(line.strip_suffix(b",")?)?;
+        let (line, position) = last_number(line.strip_suffix(b",")?)?;
+        let body = line.strip_suffix(b"1,")?.strip_suffix(OPENING)?;
+        let key = Key {
+            position,
+            time,
+            rest,
+            synced: position.checked_sub(unsynced)?,
+            checksum: hexadecimal(digits)?,
+        };
+        Some((body.len(), key))
+    }
+
+    /// Appends `object` as a line that ends in this key, and gives the line's checksum.
+    ///
+    /// `self.checksum` is that of the line before.
+    pub(crate) fn seal(self, object: &[u8], out: &mut Vec<u8>) -> u64 {
+        let Key {
+            position,
+            time,
+            rest,
+            synced,
+            checksum: before,
+        } = self;
+        let start = out.len();
+        out.extend_from_slice(&object[..object.len() - 1]);
+        out.extend_from_slice(OPENING);
+        let unsynced = position - synced;
+        write!(out, "{FORMAT},{position},{time},{rest},{unsynced},\"")
+            .expect("a Vec takes every write");
+        let checksum = Hash(xxh3_64(&out[start..])).checksum(before);
+        writeln!(out, "{checksum:016x}\"]}}").expect("a Vec takes every write");
+        checksum
+    }
+}
+
+/// The hash of one line, apart from its checksum.
+#[derive(Clone, Copy)]
+pub(crate) struct Hash(u64);
+
+impl Hash {
+    #[inline]
+    pub(crate) fn of_keyed(line: &[u8]) -> Hash {
+        Hash(xxh3_64(&line[..line.len() - DIGITS - CLOSING.len()]))
+    }
+
+    #[inline]
+    pub(crate) fn of_plain(line: &[u8]) -> Hash {
+        Hash(xxh3_64(line))
+    }
+
+    /// Whether the line is as it was written, wherever it now stands.
+    #[inline]
+    pub(crate) fn matches(self, key: &Key) -> bool {
+        (self.0 ^ key.checksum) & OWN == 0
+    }
+
+    /// The digest of this line and all before it, given the digest of those.
+    #[inline]
+    pub(crate) fn link(self, before: u64) -> u64 {
+        xxh3_64(&(u128::from(self.0) << 64 | u128::from(before)).to_le_bytes())
+    }
+
+    #[inline]
+    pub(crate) fn checksum(self, before: u64) -> u64 {
+        self.0 & OWN | self.link(before) & !OWN
+    }
+}
+
+/// The format that `line` claims, by the frame that all formats share.
+#[inline]
+pub(crate) fn format_of(line: &[u8]) -> Option<u64> {
+    let line = line.strip_suffix(b"]}")?;
+    let end = &line[line.len().saturating_sub(MAX_LEN)..];
+    let (opening, fields) = end.split_at(memchr::memrchr2(b'[', b']', end)? + 1);
+    opening.strip_suffix(OPENING)?;
+    let format = fields.split(|&byte| byte == b',').next()?;
+    str::from_utf8(format).ok()?.parse().ok()
+}
+
+/// Whether `remnant` could be the last bytes of a line that ends in a key.
+pub(crate) fn could_end_line(remnant: &[u8]) -> bool {
+    let mut bytes = remnant.iter().rev();
+    CLOSING.iter().rev().zip(&mut bytes).all(|(a, b)| a == b)
+        && bytes.take(DIGITS).all(u8::is_ascii_hexdigit)
+}
+
+#[inline]
+fn last_number(mut text: &[u8]) -> Option<(&[u8], u64)> {
+    let (mut value, mut scale) = (0u64, 1u64);
+    let len = text.len();
+    while let [before @ .., digit @ b'0'..=b'9'] = text {
+        value = value.wrapping_add(scale.wrapping_mul(u64::from(digit - b'0')));
+        scale = scale.wrapping_mul(10);
+        text = before;
+    }
+    // Nineteen digits cannot overflow.
+    (1..=19)
+        .contains(&(len - text.len()))
+        .then_some((text, value))
+}
+
+#[inline]
+fn hexadecimal(digits: &[u8; DIGITS]) -> Option<u64> {
+    // A table, because branching on random digits would be mispredicted.
+    const VALUES: [u8; 256] = {
+        let mut values = [u8::MAX; 256];
+        let mut value = 0;
+        while value < 16 {
+            values[b"0123456789abcdef"[value] as usize] = value as u8;
+            value += 1;
+        }
+        values
+    };
+    let (mut number, mut seen) = (0, 0);
+    for &digit in digits {
+        let value = VALUES[usize::from(digit)];
+        number = number << 4 | u64::from(value);
+        seen |= value;
+    }
+    (seen < 16).then_some(number)
+}

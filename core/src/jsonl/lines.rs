@@ -1,0 +1,369 @@
+//! Verified lines, not yet decoded. Every reader of a file is built on these.
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::blocks::{Blocks, Filled, NOT_UTF8, Source};
+use super::chain::{Chain, Place};
+use super::error::{Error, InFile};
+use super::file::Shared;
+use super::flaw::{Flaw, is_fragment};
+use super::key::Key;
+use super::tail::Tail;
+use crate::json::{self, Decoder};
+use crate::{ErrorKind, EventSourced};
+
+pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+#[derive(Clone, Copy)]
+pub(crate) struct Options {
+    pub(crate) max_line_len: usize,
+    /// Strip `_log` keys without checking them.
+    pub(crate) ignore_log: bool,
+    /// Give an error for each line of an unfinished batch, in place of passing over it.
+    pub(crate) report_unfinished: bool,
+    pub(crate) one_thread: bool,
+}
+
+/// One stored line.
+pub(crate) struct Line<'a> {
+    /// The event's JSON, without the `_log` key. Unless `checksummed`, its syntax is unchecked.
+    pub(crate) text: &'a str,
+    /// From 1, at the place where reading began.
+    pub(crate) number: u64,
+    pub(crate) position: u64,
+    /// Milliseconds since the Unix epoch, if the line has a key.
+    pub(crate) millis: Option<u64>,
+    pub(crate) checksummed: bool,
+}
+
+impl Line<'_> {
+    pub(crate) fn time(&self) -> Option<SystemTime> {
+        SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(self.millis?))
+    }
+}
+
+/// A place that one [`Lines`] can return to without losing count of lines.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    pub(crate) place: Place,
+    newlines: u64,
+}
+
+/// A cursor over the lines of a file or a stream: [`advance`](Lines::advance), then look.
+///
+/// It can go on after any error but [`ErrorKind::Io`], and then gives every line that is sound.
+pub(crate) struct Lines<R = File> {
+    pub(crate) options: Options,
+    pub(super) blocks: Blocks<R>,
+    pub(super) chain: Chain,
+    path: Option<PathBuf>,
+    /// Lines from this offset on are checked and not given, as their batch is unfinished.
+    pub(super) committed: u64,
+    /// Where the next line starts in the block.
+    next: usize,
+    pub(super) newlines: u64,
+    /// The bytes before the start, whose lines are counted only if an error needs a number.
+    pub(super) uncounted: u64,
+    lines_before: std::sync::OnceLock<u64>,
+    number: u64,
+    span: Range<usize>,
+    millis: Option<u64>,
+    /// The current line with its key taken out, which is quicker than parsing past the key.
+    unkeyed: String,
+}
+
+impl Lines {
+    /// The lines that `path` has now. A pipe or a device is read as a stream.
+    pub(crate) fn open(path: &Path) -> Result<Lines, Error> {
+        let file = File::open(path).in_file(path)?;
+        let metadata = file.metadata().in_file(path)?;
+        if metadata.is_dir() {
+            return Err(std::io::ErrorKind::IsADirectory.into()).in_file(path);
+        }
+        if !metadata.is_file() {
+            return Ok(Lines {
+                path: Some(path.to_owned()),
+                ..Lines::stream(file)
+            });
+        }
+        let file = Shared::new(file, path);
+        let tail = Tail::for_reader(&file, metadata.len())?;
+        Ok(Lines::between(&file, Place::START, tail.len)
+            .committed(tail.committed)
+            .keyed(tail.keyed))
+    }
+
+    /// The lines of `file` from `start` to the offset `end`.
+    pub(crate) fn between(file: &Shared, start: Place, end: u64) -> Lines {
+        let source = Source::File {
+            file: file.clone(),
+            next: start.offset,
+            end,
+        };
+        Lines::new(source, start)
+    }
+
+    pub(crate) fn committed(self, committed: u64) -> Lines {
+        Lines { committed, ..self }
+    }
+
+    /// Says whether a key is expected. If none is, lines are not hashed and places have no digest.
+    pub(crate) fn keyed(mut self, keyed: bool) -> Lines {
+        self.chain.digest = self.chain.digest.filter(|_| keyed);
+        self
+    }
+
+    /// Goes back to `mark` and reads on to the offset `end`.
+    pub(crate) fn resume(&mut self, mark: Mark, end: u64) {
+        self.jump(mark.place.offset, Chain::at(mark.place), mark.newlines)
+            .up_to(end);
+    }
+
+    pub(crate) fn mark(&self) -> Mark {
+        Mark {
+            place: self.place(),
+            newlines: self.newlines,
+        }
+    }
+
+    /// Goes to `offset`, with nothing to read until [`up_to`](Lines::up_to) says how far.
+    pub(super) fn jump(&mut self, offset: u64, chain: Chain, newlines: u64) -> &mut Lines {
+        self.blocks.restart(offset, offset);
+        (self.next, self.chain, self.newlines) = (0, chain, newlines);
+        self
+    }
+
+    /// Reads on from the current line to the offset `end`.
+    pub(super) fn up_to(&mut self, end: u64) -> &mut Lines {
+        self.blocks.restart(self.offset(), end);
+        self.next = 0;
+        self
+    }
+}
+
+impl<R: Read> Lines<R> {
+    pub(crate) fn stream(reader: R) -> Self {
+        Lines::new(Source::Stream(reader), Place::START)
+    }
+
+    fn new(source: Source<R>, start: Place) -> Self {
+        Lines {
+            options: Options {
+                max_line_len: json::MAX_LEN,
+                ignore_log: false,
+                report_unfinished: false,
+                one_thread: false,
+            },
+            blocks: Blocks::new(source, start.offset),
+            chain: Chain::at(start),
+            path: None,
+            committed: u64::MAX,
+            next: 0,
+            newlines: 0,
+            uncounted: start.offset,
+            lines_before: std::sync::OnceLock::new(),
+            number: 0,
+            span: 0..0,
+            millis: None,
+            unkeyed: String::new(),
+        }
+    }
+
+    /// Moves to the next stored line, or gives `false` at the end.
+    #[inline]
+    pub(crate) fn advance(&mut self) -> Result<bool, Error> {
+        loop {
+            if self.next == self.blocks.text.len() {
+                if self.fill()? {
+                    continue;
+                }
+                return Ok(false);
+            }
+            let start = self.next;
+            let rest = &self.blocks.text.as_bytes()[start..];
+            let newline = memchr::memchr(b'\n', rest);
+            let untrimmed = rest[..newline.unwrap_or(rest.len())].trim_ascii_end();
+            let line = untrimmed.trim_ascii_start();
+            self.span = start + untrimmed.len() - line.len()..start + untrimmed.len();
+            self.next += newline.map_or(rest.len(), |newline| newline + 1);
+            self.number = self.newlines + 1;
+            self.newlines += u64::from(newline.is_some());
+            if line.is_empty() {
+                continue;
+            }
+            if let Err(flaw) = self.check(newline.is_some()) {
+                if let Flaw::Gap { .. } = flaw {
+                    // What is wrong lies before this line, which is read again and kept.
+                    (self.next, self.newlines) = (start, self.number - 1);
+                }
+                return Err(self.flawed(&flaw));
+            }
+            if self.blocks.offset + (start as u64) < self.committed || self.options.ignore_log {
+                return Ok(true);
+            }
+            if self.options.report_unfinished || self.millis.is_none() {
+                let flaw = Flaw::of_bytes(self.line().text.as_bytes());
+                return Err(self.flawed(&flaw.unwrap_or(Flaw::Unfinished)));
+            }
+        }
+    }
+
+    #[inline]
+    fn check(&mut self, terminated: bool) -> Result<(), Flaw> {
+        let line = &self.blocks.text.as_bytes()[self.span.clone()];
+        let (len, key) =
+            Key::parse(line).map_or((line.len(), None), |(body, key)| (body + 1, Some(key)));
+        if len > self.options.max_line_len {
+            return Err(self.chain.reject(Flaw::TooLong(self.options.max_line_len)));
+        }
+        if !terminated && key.is_none() && is_cut_short(line) {
+            return Err(self.chain.reject(Flaw::CutShort));
+        }
+        if self.blocks.patched
+            && let Some(flaw) = Flaw::of_bytes(line)
+        {
+            return Err(self.chain.reject(flaw));
+        }
+        if self.options.ignore_log {
+            self.chain.position += 1;
+        } else {
+            let admitted = self.chain.admit(line, key.as_ref());
+            admitted.map_err(|flaw| Flaw::of_bytes(line).unwrap_or(flaw))?;
+        }
+        self.millis = key.map(|key| key.time);
+        if key.is_some() {
+            self.unkeyed.clear();
+            self.unkeyed
+                .push_str(&self.blocks.text[self.span.start..][..len - 1]);
+            self.unkeyed.push('}');
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn fill(&mut self) -> Result<bool, Error> {
+        let Options {
+            max_line_len,
+            ignore_log,
+            ..
+        } = self.options;
+        self.next = 0;
+        self.number = self.newlines + 1;
+        match self.blocks.fill(max_line_len, !ignore_log) {
+            Ok(Filled::Lines) => {}
+            Ok(Filled::Unfinished) => self.committed = self.blocks.offset,
+            Ok(Filled::End) => return Ok(false),
+            Ok(Filled::TooLong) => {
+                let flaw = self.chain.reject(Flaw::TooLong(max_line_len));
+                return Err(self.flawed(&flaw));
+            }
+            Err(error) => return Err(self.place_error(Error::io(error))),
+        }
+        if self.blocks.offset == 0 && self.blocks.text.as_bytes().starts_with(BYTE_ORDER_MARK) {
+            self.next = BYTE_ORDER_MARK.len();
+        }
+        Ok(true)
+    }
+
+    /// The line that `advance` moved to.
+    #[inline]
+    pub(crate) fn line(&self) -> Line<'_> {
+        let keyed = self.millis.is_some();
+        Line {
+            text: if keyed {
+                &self.unkeyed
+            } else {
+                &self.blocks.text[self.span.clone()]
+            },
+            number: self.number,
+            position: self.chain.position,
+            millis: self.millis,
+            checksummed: keyed && !self.options.ignore_log,
+        }
+    }
+
+    /// Pushes the current line's events.
+    #[inline]
+    pub(crate) fn decode<E: EventSourced>(
+        &self,
+        decoder: &Decoder<E>,
+        out: &mut Vec<E>,
+    ) -> Result<(), Error> {
+        let line = self.line();
+        let decoded = if line.checksummed {
+            decoder.decode_checksummed(line.text, out)
+        } else {
+            decoder.decode(line.text, out)
+        };
+        decoded.map_err(|error| self.locate(error))
+    }
+
+    /// The offset just past the current line.
+    pub(crate) fn offset(&self) -> u64 {
+        self.blocks.offset + self.next as u64
+    }
+
+    /// The place just past the current line. See [`Lines::keyed`] about its digest.
+    pub(crate) fn place(&self) -> Place {
+        let Chain {
+            position,
+            digest,
+            keyed,
+            ..
+        } = self.chain;
+        Place {
+            offset: self.offset(),
+            position,
+            digest: digest.unwrap_or_default(),
+            keyed,
+        }
+    }
+
+    /// Turns a failure to decode the current line into a located error.
+    #[cold]
+    pub(crate) fn locate(&self, error: json::Error) -> Error {
+        let unreadable = matches!(
+            error.kind(),
+            ErrorKind::Damage | ErrorKind::CutOff | ErrorKind::WrongShape
+        );
+        match unreadable
+            .then(|| Flaw::of_text(self.line().text))
+            .flatten()
+        {
+            Some(flaw) => self.flawed(&flaw),
+            None => self.place_error(Error::event(error)),
+        }
+    }
+
+    #[cold]
+    fn flawed(&self, flaw: &Flaw) -> Error {
+        self.place_error(Error::new(flaw.kind(), flaw))
+    }
+
+    fn place_error(&self, error: Error) -> Error {
+        let Source::File { file, .. } = &self.blocks.source else {
+            let error = error.on_line(self.number);
+            return match &self.path {
+                Some(path) => error.in_file(path),
+                None => error,
+            };
+        };
+        let error = error.in_file(file.path());
+        let before = self.lines_before.get().copied();
+        match before.or_else(|| file.newlines_before(self.uncounted).ok()) {
+            Some(before) => error.on_line(self.lines_before.get_or_init(|| before) + self.number),
+            None => error,
+        }
+    }
+}
+
+/// Whether a last line without a newline is what an interrupted write leaves.
+fn is_cut_short(line: &[u8]) -> bool {
+    let written = line.iter().rposition(|&byte| byte != 0 && byte != NOT_UTF8);
+    let written = &line[..written.map_or(0, |last| last + 1)];
+    is_fragment(written) || line.ends_with(&[0]) && written.is_empty()
+}
