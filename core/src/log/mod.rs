@@ -1,1 +1,247 @@
-//! The `log` module.
+//! A durable, append-only file of events.
+//!
+//! ```
+//! use foldlog::{EventSourced, Fold, Log};
+//!
+//! #[derive(Debug, PartialEq, EventSourced)]
+//! enum Counter {
+//!     Add { n: u64 },
+//! }
+//!
+//! # let directory = tempfile::tempdir()?;
+//! # let path = directory.path().join("counter.jsonl");
+//! let log = Log::<Counter>::open(&path)?;
+//! log.append(&Counter::Add { n: 1 })?;
+//! log.append_all(&[Counter::Add { n: 2 }, Counter::Add { n: 3 }])?;
+//!
+//! let total = Fold::new(0).on(|sum: u64, add: counter::Add| sum + add.n);
+//! assert_eq!(log.fold(total)?, 6);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod backward;
+mod batch;
+mod disk;
+#[cfg(test)]
+mod faults;
+mod follow;
+mod history;
+mod identity;
+mod open;
+mod queue;
+mod salvage;
+mod seek;
+mod stored;
+mod writer;
+
+use std::fmt;
+use std::fs::File;
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::Arc;
+
+pub(crate) use batch::Batch;
+pub use follow::Follow;
+#[allow(unused_imports)]
+pub(crate) use follow::Follower;
+pub use history::History;
+pub use open::{Options, TornTail};
+use queue::Queue;
+pub(crate) use queue::Then;
+pub use salvage::Salvage;
+pub(crate) use salvage::salvage;
+pub use stored::Stored;
+
+use crate::EventSourced;
+use crate::jsonl::{Error, Lines, Place};
+
+/// A JSON Lines file that one writer appends to, durably and in atomic batches.
+///
+/// Appends take `&self`, and those that run at the same time share one `fsync`. Each gives the
+/// log's new position, which counts its stored lines. The methods that read are on [`History`].
+pub struct Log<E> {
+    history: History<E>,
+    queue: Arc<Queue>,
+    torn_tail: Option<TornTail>,
+}
+
+impl<E: EventSourced> Log<E> {
+    /// Opens a log for appending. A missing file is created, readable by its owner alone, and a
+    /// plain file of events is taken as it is.
+    ///
+    /// What an interrupted append left is moved to a side file: see [`torn_tail`](Log::torn_tail).
+    /// Of a file that is already a log, only the first line and the end are read.
+    ///
+    /// # Errors
+    ///
+    /// Another writer has the log ([`Locked`](crate::ErrorKind::Locked)), the file is not one of
+    /// events, its end is damaged, or this release cannot read its last line. No byte changes then.
+    pub fn open(path: impl AsRef<Path>) -> Result<Log<E>, Error> {
+        Options::new().open(path)
+    }
+
+    /// Opens a log for reading. This works beside a writer, and changes no byte.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be opened.
+    pub fn open_read_only(path: impl AsRef<Path>) -> Result<History<E>, Error> {
+        let path = path.as_ref();
+        Ok(History::new(open::regular(File::open(path), path)?, None))
+    }
+
+    /// Copies the sound lines of `damaged` to the new file `target`, and lists the rest.
+    ///
+    /// Events keep their stored versions and their times. Positions close up over the gaps.
+    ///
+    /// # Errors
+    ///
+    /// `target` exists, a file cannot be read or written, or `damaged` is in a later format.
+    pub fn salvage(damaged: impl AsRef<Path>, target: impl AsRef<Path>) -> Result<Salvage, Error> {
+        let mut left_out = Vec::new();
+        let kept = salvage::<E>(Lines::open(damaged.as_ref())?, target.as_ref(), |error| {
+            left_out.push(error)
+        })?;
+        Ok(Salvage { kept, left_out })
+    }
+
+    /// Appends one event, which is on disk when this returns.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`append_all`](Log::append_all).
+    pub fn append(&self, event: &E) -> Result<u64, Error> {
+        self.append_all([event])
+    }
+
+    /// Appends all of `events` or, even across a crash, none.
+    ///
+    /// # Errors
+    ///
+    /// An event would not read back equal, the disk refuses the write, or the file was replaced,
+    /// deleted or changed by something else. The log is then as it was, and the call can be
+    /// retried, unless `fsync` failed: then appends are [`Poisoned`](crate::ErrorKind::Poisoned)
+    /// until the log is opened again.
+    pub fn append_all<'a>(&self, events: impl IntoIterator<Item = &'a E>) -> Result<u64, Error> {
+        Ok(self.commit(self.batch(events)?, None)?.position)
+    }
+
+    /// Appends `events` only if the log is at the position `expected`.
+    ///
+    /// # Errors
+    ///
+    /// [`Conflict`](crate::ErrorKind::Conflict) if it is not, and those of
+    /// [`append_all`](Log::append_all).
+    pub fn append_at<'a>(
+        &self,
+        expected: u64,
+        events: impl IntoIterator<Item = &'a E>,
+    ) -> Result<u64, Error> {
+        Ok(self
+            .commit(self.batch(events)?.expecting(expected), None)?
+            .position)
+    }
+
+    /// As [`append`](Log::append), without blocking the task. It works on any runtime.
+    ///
+    /// The append starts when the future is first polled. Dropping the future after that does
+    /// not stop it: it is still made, in its turn and whole, unless it fails.
+    pub fn append_async(
+        &self,
+        event: &E,
+    ) -> impl Future<Output = Result<u64, Error>> + Send + use<'_, E> {
+        self.position_after(self.batch([event]))
+    }
+
+    /// As [`append_all`](Log::append_all), in the manner of [`append_async`](Log::append_async).
+    pub fn append_all_async(
+        &self,
+        events: &[E],
+    ) -> impl Future<Output = Result<u64, Error>> + Send + use<'_, E> {
+        self.position_after(self.batch(events))
+    }
+
+    /// As [`append_at`](Log::append_at), in the manner of [`append_async`](Log::append_async).
+    pub fn append_at_async(
+        &self,
+        expected: u64,
+        events: &[E],
+    ) -> impl Future<Output = Result<u64, Error>> + Send + use<'_, E> {
+        self.position_after(self.batch(events).map(|batch| batch.expecting(expected)))
+    }
+
+    async fn position_after(&self, batch: Result<Batch, Error>) -> Result<u64, Error> {
+        Ok(self.commit_async(batch?, None).await?.position)
+    }
+
+    pub(crate) fn batch<'a>(
+        &self,
+        events: impl IntoIterator<Item = &'a E>,
+    ) -> Result<Batch, Error> {
+        Batch::encode(events, self.path())
+    }
+}
+
+impl<E> Log<E> {
+    /// How many lines the log has.
+    pub fn position(&self) -> u64 {
+        self.end().position
+    }
+
+    /// What opening the log moved out of it, if its last append had been interrupted.
+    pub fn torn_tail(&self) -> Option<&TornTail> {
+        self.torn_tail.as_ref()
+    }
+
+    /// Makes every append so far durable. Only a log that [waives](Options::waive_fsync) the
+    /// `fsync` needs this.
+    ///
+    /// # Errors
+    ///
+    /// The disk reports a failure, or the file is no longer the log's.
+    pub fn sync(&self) -> Result<(), Error> {
+        self.commit(Batch::sync(), None).map(drop)
+    }
+
+    pub(crate) fn end(&self) -> Place {
+        self.queue.end()
+    }
+
+    pub(crate) fn commit(&self, batch: Batch, then: Option<Then>) -> Result<Place, Error> {
+        self.queue.append(batch, then)
+    }
+
+    pub(crate) async fn commit_async(
+        &self,
+        batch: Batch,
+        then: Option<Then>,
+    ) -> Result<Place, Error> {
+        self.queue
+            .append_async(batch, then)
+            .await
+            .map_err(|error| error.in_file(self.path()))
+    }
+}
+
+impl<E> Deref for Log<E> {
+    type Target = History<E>;
+
+    fn deref(&self) -> &History<E> {
+        &self.history
+    }
+}
+
+impl<E> Drop for Log<E> {
+    fn drop(&mut self) {
+        self.queue.close();
+    }
+}
+
+impl<E> fmt::Debug for Log<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Log")
+            .field("path", &self.path())
+            .field("position", &self.position())
+            .finish_non_exhaustive()
+    }
+}

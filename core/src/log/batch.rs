@@ -1,0 +1,62 @@
+//! Events that are encoded and wait to be written together.
+
+use std::path::Path;
+
+use crate::jsonl::Error;
+use crate::{EventSourced, json};
+
+/// Lines that become history together or not at all.
+#[derive(Default)]
+pub(crate) struct Batch {
+    text: Vec<u8>,
+    ends: Vec<usize>,
+    /// The position that the log must be at.
+    pub(super) expected: Option<u64>,
+    /// Sync even if the log does not by default.
+    pub(super) sync: bool,
+}
+
+impl Batch {
+    pub(super) fn encode<'a, E: EventSourced>(
+        events: impl IntoIterator<Item = &'a E>,
+        path: &Path,
+    ) -> Result<Batch, Error> {
+        let mut batch = Batch {
+            text: Vec::with_capacity(256),
+            ..Batch::default()
+        };
+        for event in events {
+            json::encode_object(event, &mut batch.text)
+                .map_err(|error| Error::event(error).in_file(path))?;
+            batch.ends.push(batch.text.len());
+        }
+        Ok(batch)
+    }
+
+    pub(super) fn sync() -> Batch {
+        Batch {
+            sync: true,
+            ..Batch::default()
+        }
+    }
+
+    pub(crate) fn expecting(self, position: u64) -> Batch {
+        Batch {
+            expected: Some(position),
+            ..self
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// Each event's JSON, with the count of those after it.
+    pub(super) fn objects(&self) -> impl Iterator<Item = (&[u8], u64)> {
+        let starts = [0].into_iter().chain(self.ends.iter().copied());
+        let objects = starts
+            .zip(&self.ends)
+            .map(|(start, &end)| &self.text[start..end]);
+        objects.zip((0..self.ends.len() as u64).rev())
+    }
+}

@@ -1,0 +1,157 @@
+//! Watches a file for new lines.
+
+use std::fmt;
+use std::fs::File;
+use std::iter::FusedIterator;
+use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::identity::Identity;
+use super::open::regular;
+use super::stored::{Stored, Unpacker};
+use crate::jsonl::file::Shared;
+use crate::jsonl::tail::Tail;
+use crate::jsonl::{Error, InFile, Lines, Mark, Place};
+use crate::{ErrorKind, EventSourced};
+
+const MIN_PAUSE: Duration = Duration::from_micros(200);
+const MAX_PAUSE: Duration = Duration::from_millis(25);
+
+/// The lines of a growing file, in whole batches.
+pub(crate) struct Follower {
+    file: Shared,
+    identity: Identity,
+    lines: Lines,
+    /// Just past the last line that was given.
+    given: Mark,
+}
+
+impl Follower {
+    /// Follows a log or a plain file from its start.
+    #[allow(dead_code)]
+    pub(crate) fn open(path: &Path) -> Result<Follower, Error> {
+        Follower::new(regular(File::open(path), path)?, Place::START)
+    }
+
+    pub(super) fn new(file: Shared, start: Place) -> Result<Follower, Error> {
+        let lines = Lines::between(&file, start, start.offset);
+        Ok(Follower {
+            identity: Identity::of(&file)?,
+            given: lines.mark(),
+            file,
+            lines,
+        })
+    }
+
+    /// Moves to the next line and gives the cursor on it, or `None` if there is none yet.
+    pub(crate) fn poll(&mut self) -> Result<Option<&Lines>, Error> {
+        let mut found = self.lines.advance();
+        // What was read may be stale, or half of an append that was being taken back.
+        for attempt in 0..3 {
+            if matches!(found, Ok(true)) || attempt > 0 && found.is_ok() {
+                break;
+            }
+            found = self.look_again().and_then(|()| self.lines.advance());
+        }
+        if !found? {
+            return Ok(None);
+        }
+        self.given = self.lines.mark();
+        Ok(Some(&self.lines))
+    }
+
+    fn look_again(&mut self) -> Result<(), Error> {
+        let (file, place) = (&self.file, self.given.place);
+        let len = file.len()?;
+        let kept = len >= place.offset
+            && (!place.keyed
+                || file.boundary_at(place.offset).in_file(file.path())?.place() == Some(place));
+        if !kept {
+            let message = format!(
+                "the log was rewound: position {} was delivered and is gone",
+                place.position
+            );
+            return Err(Error::new(ErrorKind::Conflict, message).in_file(file.path()));
+        }
+        let tail = Tail::find(file, len, place.offset).in_file(file.path())?;
+        if tail.committed <= self.lines.offset() && !self.identity.holds()? {
+            let message = "the file was deleted or replaced while it was followed";
+            return Err(Error::new(ErrorKind::Conflict, message).in_file(file.path()));
+        }
+        self.lines.resume(self.given, tail.committed);
+        Ok(())
+    }
+}
+
+/// The events of a log as they are appended, from [`History::follow`](super::History::follow).
+///
+/// As an iterator it blocks until the next event, and ends only after an error. An error of the
+/// kind [`ErrorKind::Conflict`] reports a rewind: the file was replaced, or an event that was
+/// delivered is gone because its append then failed.
+pub struct Follow<E> {
+    follower: Follower,
+    unpacker: Unpacker<E>,
+    failed: Option<Error>,
+}
+
+impl<E: EventSourced> Follow<E> {
+    pub(super) fn new(follower: Follower, position: u64) -> Self {
+        Follow {
+            follower,
+            unpacker: Unpacker::after(position),
+            failed: None,
+        }
+    }
+
+    /// Gives the next event, or `None` if none comes within `timeout`. Zero does not wait.
+    ///
+    /// # Errors
+    ///
+    /// A line cannot be read, or the log was rewound. Every later call fails the same way.
+    pub fn next_timeout(&mut self, timeout: Duration) -> Result<Option<Stored<E>>, Error> {
+        if let Some(error) = &self.failed {
+            return Err(error.clone());
+        }
+        self.wait(timeout)
+            .inspect_err(|error| self.failed = Some(error.clone()))
+    }
+
+    fn wait(&mut self, timeout: Duration) -> Result<Option<Stored<E>>, Error> {
+        let (mut idle_since, mut pause) = (None, MIN_PAUSE);
+        while self.unpacker.ready.is_empty() {
+            if let Some(lines) = self.follower.poll()? {
+                self.unpacker.unpack(lines)?;
+                continue;
+            }
+            let left =
+                timeout.saturating_sub(idle_since.get_or_insert_with(Instant::now).elapsed());
+            if left.is_zero() {
+                break;
+            }
+            thread::sleep(pause.min(left));
+            pause = MAX_PAUSE.min(pause * 2);
+        }
+        Ok(self.unpacker.ready.pop_front())
+    }
+}
+
+impl<E: EventSourced> Iterator for Follow<E> {
+    type Item = Result<Stored<E>, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.failed
+            .is_none()
+            .then(|| self.next_timeout(Duration::MAX).transpose())?
+    }
+}
+
+impl<E: EventSourced> FusedIterator for Follow<E> {}
+
+impl<E> fmt::Debug for Follow<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Follow")
+            .field("path", &self.follower.file.path())
+            .finish_non_exhaustive()
+    }
+}

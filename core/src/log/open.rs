@@ -1,0 +1,156 @@
+//! Opens a file for appending: locks it, checks its end, and sets a torn tail aside.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Log;
+use super::disk::{Disk, System};
+use super::history::History;
+use super::identity::Identity;
+use super::queue::Queue;
+use super::writer::{Health, Writer};
+use crate::json::Decoder;
+use crate::jsonl::create::{numbered, owner_only};
+use crate::jsonl::file::Shared;
+use crate::jsonl::lock::WriterLock;
+use crate::jsonl::tail::Tail;
+use crate::jsonl::{Error, InFile, Lines, Place};
+use crate::{ErrorKind, EventSourced};
+
+/// Ways to open a [`Log`] other than the default.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    waive_fsync: bool,
+}
+
+/// The remains of an interrupted append, which [`Log::open`] moved out of the log.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TornTail {
+    /// The side file that holds the bytes.
+    pub path: PathBuf,
+    /// How many bytes there are.
+    pub len: u64,
+    /// The position that they followed.
+    pub after: u64,
+}
+
+impl Options {
+    /// The options of [`Log::open`].
+    pub fn new() -> Options {
+        Options::default()
+    }
+
+    /// Lets appends return without waiting for the disk.
+    ///
+    /// They still survive a crash of the process. A power cut can take whole batches off the
+    /// end of the log, back to the last [`Log::sync`] and up to about 8 MiB.
+    #[must_use]
+    pub fn waive_fsync(mut self) -> Options {
+        self.waive_fsync = true;
+        self
+    }
+
+    /// Opens a log as [`Log::open`] does.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Log::open`].
+    pub fn open<E: EventSourced>(&self, path: impl AsRef<Path>) -> Result<Log<E>, Error> {
+        self.open_on(path.as_ref(), Box::new(System))
+    }
+
+    pub(super) fn open_on<E: EventSourced>(
+        &self,
+        path: &Path,
+        disk: Box<dyn Disk>,
+    ) -> Result<Log<E>, Error> {
+        let (file, identity, lock) = loop {
+            let file = regular(owner_only().read(true).create(true).open(path), path)?;
+            let lock = WriterLock::take(file.file(), path)?;
+            let identity = Identity::of(&file)?;
+            // The file may have been replaced just before it was locked.
+            if identity.holds()? {
+                break (file, identity, lock);
+            }
+        };
+        let tail = Tail::find(&file, file.len()?, 0).in_file(path)?;
+        let end = verify::<E>(&file, &tail)?;
+        let torn_tail =
+            (tail.committed < tail.len).then(|| set_aside(&file, end, tail.len, &*disk));
+        let torn_tail = torn_tail.transpose().in_file(path)?;
+
+        let mut last = [b'\n'];
+        if let Some(offset) = end.offset.checked_sub(1) {
+            file.read_at(&mut last, offset).in_file(path)?;
+        }
+        let queue = Arc::new(Queue::new(Writer {
+            file: file.clone(),
+            identity,
+            disk,
+            _lock: lock,
+            fsync: !self.waive_fsync,
+            end,
+            synced: tail.anchor,
+            unterminated: last != [b'\n'],
+            health: Health::Inherited,
+        }));
+        Ok(Log {
+            history: History::new(file, Some(Arc::clone(&queue))),
+            queue,
+            torn_tail,
+        })
+    }
+}
+
+pub(super) fn regular(file: io::Result<fs::File>, path: &Path) -> Result<Shared, Error> {
+    let file = file.in_file(path)?;
+    if !file.metadata().in_file(path)?.is_file() {
+        return Err(Error::new(ErrorKind::Io, "a log must be a regular file").in_file(path));
+    }
+    Ok(Shared::new(file, path))
+}
+
+/// Checks all that is not known to be synced, and gives the end of the history.
+///
+/// Plain lines and the last line must also decode, so that nothing is appended to a file of
+/// something else, or after events that this release cannot read.
+fn verify<E: EventSourced>(file: &Shared, tail: &Tail) -> Result<Place, Error> {
+    if tail.anchor != Place::START {
+        // A log that lost its head to `tail` has a sound end.
+        Lines::between(file, Place::START, tail.anchor.offset).advance()?;
+    }
+    let (decoder, mut events) = (Decoder::<E>::new(), Vec::new());
+    let mut lines = Lines::between(file, tail.anchor, tail.whole).committed(tail.committed);
+    let (mut before_last, mut last) = (lines.mark(), lines.mark());
+    while lines.advance()? {
+        if !lines.line().checksummed {
+            lines.decode(&decoder, &mut events)?;
+            events.clear();
+        }
+        (before_last, last) = (last, lines.mark());
+    }
+    lines.resume(before_last, last.place.offset);
+    lines.decode_next(&decoder, &mut events)?;
+    Ok(Place {
+        offset: tail.committed,
+        ..last.place
+    })
+}
+
+/// Moves the bytes from `end` to `len` into a side file, which is durable before they are cut.
+fn set_aside(file: &Shared, end: Place, len: u64, disk: &dyn Disk) -> io::Result<TornTail> {
+    let (mut side, path) = numbered(file.path(), "torn", owner_only())?;
+    file.each_block(end.offset, len, |block, _| side.write_all(block))
+        .and_then(|()| side.sync_all())
+        .and_then(|()| System.sync_name(&path))
+        .inspect_err(|_| drop(fs::remove_file(&path)))?;
+    disk.truncate(file.file(), end.offset)?;
+    Ok(TornTail {
+        path,
+        len: len - end.offset,
+        after: end.position,
+    })
+}

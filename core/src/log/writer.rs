@@ -1,0 +1,209 @@
+//! Puts batches on the disk, or leaves the file as it was.
+
+use std::io;
+use std::time::SystemTime;
+
+use super::batch::Batch;
+use super::disk::Disk;
+use super::identity::Identity;
+use crate::ErrorKind;
+use crate::jsonl::file::Shared;
+use crate::jsonl::key::Key;
+use crate::jsonl::lock::WriterLock;
+use crate::jsonl::{Error, InFile, Place};
+
+/// Opening a log reads what its last line does not know to be synced. So a batch's last line
+/// waits for a sync when more bytes than this are outstanding.
+const MAX_UNSYNCED: u64 = 256 << 10;
+const MAX_UNSYNCED_IF_WAIVED: u64 = 8 << 20;
+const MAX_BUFFER: usize = 1 << 20;
+
+pub(super) struct Writer {
+    pub(super) file: Shared,
+    pub(super) identity: Identity,
+    pub(super) disk: Box<dyn Disk>,
+    pub(super) _lock: WriterLock,
+    pub(super) fsync: bool,
+    /// The end of what was acknowledged, which is the end of the file between commits.
+    pub(super) end: Place,
+    pub(super) synced: Place,
+    /// The file's last line has no newline.
+    pub(super) unterminated: bool,
+    pub(super) health: Health,
+}
+
+pub(super) enum Health {
+    /// The bytes after `synced` were left by someone else, whose sync may have failed.
+    Inherited,
+    Sound,
+    /// What the disk holds is unknown, for this reason.
+    Poisoned(String),
+}
+
+/// The lines of one commit, on their way to the file.
+struct Pending {
+    buffer: Vec<u8>,
+    /// The end of the buffered lines.
+    end: Place,
+}
+
+impl Writer {
+    /// Writes `batches` in order under one sync, and gives the place after each.
+    pub(super) fn commit<'a>(
+        &mut self,
+        batches: impl Iterator<Item = &'a Batch> + Clone,
+    ) -> Vec<Result<Place, Error>> {
+        let outcomes = self.check_file().and_then(|()| {
+            let written = self.write(batches.clone());
+            written
+                .inspect_err(|error| self.take_back(error))
+                .in_file(self.file.path())
+        });
+        outcomes.unwrap_or_else(|error| batches.map(|_| Err(error.clone())).collect())
+    }
+
+    fn check_file(&self) -> Result<(), Error> {
+        let error = if let Health::Poisoned(reason) = &self.health {
+            let message =
+                format!("the log takes no appends until it is opened again, after: {reason}");
+            Error::new(ErrorKind::Poisoned, message)
+        } else if !self.identity.holds()? {
+            Error::new(
+                ErrorKind::Conflict,
+                "the file was deleted or replaced after the log was opened",
+            )
+        } else if self.file.len()? != self.end.offset {
+            Error::new(
+                ErrorKind::Conflict,
+                "something else wrote to the file after the log was opened",
+            )
+        } else {
+            return Ok(());
+        };
+        Err(error.in_file(self.file.path()))
+    }
+
+    fn write<'a>(
+        &mut self,
+        batches: impl Iterator<Item = &'a Batch>,
+    ) -> io::Result<Vec<Result<Place, Error>>> {
+        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let time = since_epoch.as_millis() as u64;
+        let mut pending = Pending {
+            buffer: Vec::new(),
+            end: self.end,
+        };
+        let mut outcomes = Vec::new();
+        let mut sync = false;
+        for batch in batches {
+            let position = pending.end.position;
+            if let Some(expected) = batch.expected.filter(|&expected| expected != position) {
+                let message = format!(
+                    "the append expected position {expected}, and the log is at {position}"
+                );
+                outcomes.push(Err(
+                    Error::new(ErrorKind::Conflict, message).in_file(self.file.path())
+                ));
+                continue;
+            }
+            if batch.sync || !batch.is_empty() {
+                self.settle()?;
+                sync |= batch.sync || self.fsync;
+            }
+            for (object, rest) in batch.objects() {
+                self.push(&mut pending, object, rest, time)?;
+            }
+            outcomes.push(Ok(pending.end));
+        }
+        self.flush(&mut pending)?;
+        if sync {
+            self.sync(pending.end)?;
+        }
+        self.unterminated &= pending.end == self.end;
+        self.end = pending.end;
+        Ok(outcomes)
+    }
+
+    fn push(
+        &mut self,
+        pending: &mut Pending,
+        object: &[u8],
+        rest: u64,
+        time: u64,
+    ) -> io::Result<()> {
+        let max_unsynced = if self.fsync {
+            MAX_UNSYNCED
+        } else {
+            MAX_UNSYNCED_IF_WAIVED
+        };
+        if rest == 0 && pending.end.offset - self.synced.offset > max_unsynced {
+            self.flush(pending)?;
+            self.sync(pending.end)?;
+        } else if pending.buffer.len() > MAX_BUFFER {
+            self.flush(pending)?;
+        }
+        let Pending { buffer, end } = pending;
+        let len = buffer.len();
+        if self.unterminated && *end == self.end {
+            buffer.push(b'\n');
+        }
+        let mut key = Key {
+            position: end.position + 1,
+            time,
+            rest,
+            synced: self.synced.position,
+            checksum: end.digest,
+        };
+        key.checksum = key.seal(object, buffer);
+        *end = Place::after(&key, end.offset + (buffer.len() - len) as u64);
+        Ok(())
+    }
+
+    fn flush(&self, pending: &mut Pending) -> io::Result<()> {
+        if !pending.buffer.is_empty() {
+            let offset = pending.end.offset - pending.buffer.len() as u64;
+            self.disk.write(self.file.file(), &pending.buffer, offset)?;
+            pending.buffer.clear();
+        }
+        Ok(())
+    }
+
+    /// A sync that failed may have dropped the data and would succeed if retried, so none is.
+    fn sync(&mut self, written: Place) -> io::Result<()> {
+        let synced = self.disk.sync(self.file.file());
+        synced.inspect_err(|error| self.health = Health::Poisoned(error.to_string()))?;
+        self.synced = written;
+        Ok(())
+    }
+
+    /// Makes inherited bytes, and the file's name, durable before anything is built on them.
+    ///
+    /// After a failed sync Linux keeps serving pages that it will never write. Only writing them
+    /// again puts them back in its queue.
+    fn settle(&mut self) -> io::Result<()> {
+        if let Health::Inherited = self.health {
+            let rewrite = |block: &[u8], offset| self.disk.write(self.file.file(), block, offset);
+            self.file
+                .each_block(self.synced.offset, self.end.offset, rewrite)?;
+            self.sync(self.end)?;
+            let named = self.disk.sync_name(&self.identity.path);
+            named.inspect_err(|error| self.health = Health::Poisoned(error.to_string()))?;
+            self.health = Health::Sound;
+        }
+        Ok(())
+    }
+
+    /// Removes what a failed commit wrote, and syncs so that it cannot mix with later lines.
+    fn take_back(&mut self, cause: &io::Error) {
+        let file = self.file.file();
+        match self
+            .disk
+            .truncate(file, self.end.offset)
+            .and_then(|()| self.disk.sync(file))
+        {
+            Ok(()) if matches!(self.health, Health::Sound) => self.synced = self.end,
+            Ok(()) => {}
+            Err(_) => self.health = Health::Poisoned(cause.to_string()),
+        }
+    }
+}
