@@ -38,10 +38,10 @@ pub use crate::event::{EventSourced, Unknown, View};
 pub use crate::fold::{Events, Fold, IntoFold, Step};
 pub use crate::immutable::Immutable;
 #[cfg(feature = "std")]
-pub use crate::{jsonl::Error, log::Log};
-#[cfg(feature = "std")]
 #[allow(unused_imports)]
 pub use crate::{checkpoint::*, live::*};
+#[cfg(feature = "std")]
+pub use crate::{jsonl::Error, log::Log};
 
 #[doc(hidden)]
 #[path = "private.rs"]

@@ -1,1 +1,8 @@
-//! Tests of `corpus`.
+//! Logs that other programs recorded give the answers that those programs gave.
+//!
+//! The corpus is not part of this repository. Name its folder in `FOLDLOG_CORPUS`, and run
+//! `cargo test -- --ignored corpus`.
+
+mod delta;
+mod opencode;
+mod temporal;

@@ -1,3 +1,12 @@
 //! The derive, the decoder and the encoder, through the public API.
 
+mod attributes;
+mod envelopes;
+mod evolution;
 mod hygiene;
+mod immutable;
+mod projections;
+mod properties;
+mod reading;
+mod text;
+mod writing;

@@ -17,6 +17,9 @@ use crate::event::{EventSourced, Unknown};
 
 /// The part of an enum's derive that knows each version's struct.
 pub trait Versions: EventSourced {
+    /// What `#[serde(expecting)]` says that a payload is.
+    const EXPECTING: &'static str = "an object with the event's fields";
+
     fn version<'de, P: Payload<'de>>(
         kind: usize,
         version: u32,
@@ -152,6 +155,7 @@ impl<'de, E: Versions> DeserializeSeed<'de> for Content<'_, E> {
                 let later = Later {
                     route,
                     version_key: E::SCHEMA.version_key(),
+                    expecting: E::EXPECTING,
                 };
                 E::version(route.kind, route.version, Apart { json, later }).map(Some)
             }
@@ -183,6 +187,7 @@ impl<'de, D: Deserializer<'de>> Payload<'de> for Apart<'_, D> {
 struct Later<'r> {
     route: &'r Route<'r>,
     version_key: &'static str,
+    expecting: &'static str,
 }
 
 impl<'de> Catch<'de> for Later<'_> {
@@ -206,7 +211,7 @@ impl<'de, T: DeserializeOwned> Visitor<'de> for Fields<'_, T> {
     type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object with the event's fields")
+        f.write_str(self.0.expecting)
     }
 
     fn visit_none<E: Error>(self) -> Result<T, E> {

@@ -148,6 +148,10 @@ fn versions(context: &Context<'_>) -> TokenStream {
         }
     });
     let fallback = shape::option(fallback);
+    let expecting = item
+        .expecting
+        .as_ref()
+        .map(|text| quote!(const EXPECTING: &'static ::core::primitive::str = #text;));
     let header = context
         .generics
         .header(quote!(__foldlog::json::payload::Versions for #ty));
@@ -164,6 +168,8 @@ fn versions(context: &Context<'_>) -> TokenStream {
                     _ => ::core::result::Result::Err(__foldlog::json::payload::misrouted()),
                 }
             }
+
+            #expecting
 
             fn fallback(__unknown: &__foldlog::Unknown) -> ::core::option::Option<#versioned> { #fallback }
         }

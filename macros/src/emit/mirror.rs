@@ -122,7 +122,7 @@ pub(super) fn read<'f>(
         (Style::Unnamed, 1) => quote!(transparent),
         (Style::Unnamed, _) => quote!(rename = "of the event's values"),
         _ => {
-            let expecting = item.expecting.as_deref().unwrap_or("the event's fields");
+            let expecting = "the event's fields";
             let deny = item.denies_unknown.then(|| quote!(deny_unknown_fields));
             quote!(expecting = #expecting, #deny)
         }
