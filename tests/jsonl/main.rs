@@ -1,1 +1,85 @@
-//! Tests of `jsonl`.
+//! Lines and files: what the readers take, what they refuse, and what `write` leaves.
+
+mod large;
+mod lines;
+mod reader;
+mod write;
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use foldlog::{ErrorKind, EventSourced, Fold, jsonl};
+use tempfile::TempDir;
+
+#[derive(Debug, Clone, PartialEq, EventSourced)]
+#[serde(rename_all = "lowercase")]
+enum Event {
+    Add { n: u64 },
+    Say { text: String },
+}
+
+const A: &str = r#"{"type":"add","n":1}"#;
+const B: &str = r#"{"type":"add","n":2}"#;
+
+fn add(n: u64) -> Event {
+    Event::Add { n }
+}
+
+fn say(text: impl Into<String>) -> Event {
+    Event::Say { text: text.into() }
+}
+
+/// Reads `add` alone, and is sensitive to order.
+fn adds() -> Fold<Event, u64> {
+    Fold::new(0).on(|hash: u64, add: event::Add| hash.wrapping_mul(31).wrapping_add(*add.n))
+}
+
+fn file(bytes: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("events.jsonl");
+    fs::write(&path, bytes).unwrap();
+    (directory, path)
+}
+
+/// Hands over a few bytes at a time, as a pipe may.
+struct Trickle<'a>(&'a [u8], usize);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = buffer.len().min(self.1);
+        self.0.read(&mut buffer[..len])
+    }
+}
+
+/// Reads `bytes` as a file and as a stream, whole and through a fold, and checks that all agree.
+fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<Event>, jsonl::Error> {
+    fn place(error: &jsonl::Error) -> (ErrorKind, Option<u64>) {
+        (error.kind(), error.line())
+    }
+    let bytes = bytes.as_ref();
+    let (_directory, path) = file(bytes);
+    let events = jsonl::read::<Event>(&path);
+    let expected = events.clone().map_err(|error| place(&error));
+    for step in [1 + bytes.len() / 100, usize::MAX] {
+        let streamed: Result<Vec<Event>, _> = jsonl::from_reader(Trickle(bytes, step)).collect();
+        assert_eq!(streamed.map_err(|error| place(&error)), expected);
+    }
+    let folded = jsonl::open::<Event>(&path).unwrap().fold(adds());
+    assert_eq!(
+        folded.map_err(|error| place(&error)),
+        expected.map(|events| adds().run(&events))
+    );
+    events.inspect_err(|error| assert_eq!(error.path(), Some(&*path)))
+}
+
+#[track_caller]
+fn refused(bytes: impl AsRef<[u8]>, kind: ErrorKind, line: u64, words: &str) {
+    let error = read(bytes).unwrap_err();
+    assert_eq!((error.kind(), error.line()), (kind, Some(line)), "{error}");
+    let message = error.to_string();
+    assert!(
+        message.contains(&format!("events.jsonl:{line}: ")) && message.contains(words),
+        "{message}"
+    );
+}

@@ -1,1 +1,134 @@
-//! Tests of `log`.
+//! The log through its public API. Faults below it are injected in the crate's own tests.
+
+mod append;
+mod damage;
+mod format;
+mod processes;
+mod reads;
+mod recovery;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use foldlog::log::{Log, Options, Stored};
+use foldlog::{ErrorKind, EventSourced, Fold, jsonl};
+use tempfile::TempDir;
+
+#[derive(Debug, Clone, PartialEq, EventSourced)]
+#[serde(rename_all = "lowercase")]
+enum Event {
+    Add { n: u64 },
+    Say { text: String },
+}
+
+const A: &str = r#"{"type":"add","n":1}"#;
+const B: &str = r#"{"type":"add","n":2}"#;
+
+fn add(n: u64) -> Event {
+    Event::Add { n }
+}
+
+fn say(text: impl Into<String>) -> Event {
+    Event::Say { text: text.into() }
+}
+
+/// Reads `add` alone, and is sensitive to order.
+fn adds() -> Fold<Event, u64> {
+    Fold::new(0).on(|hash: u64, add: event::Add| hash.wrapping_mul(31).wrapping_add(*add.n))
+}
+
+/// A path where there is no file yet.
+fn scratch() -> (TempDir, PathBuf) {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("log.jsonl");
+    (directory, path)
+}
+
+fn file(bytes: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
+    let (directory, path) = scratch();
+    fs::write(&path, bytes).unwrap();
+    (directory, path)
+}
+
+fn open(path: &Path) -> Log<Event> {
+    Log::open(path).unwrap()
+}
+
+fn open_waived(path: &Path) -> Log<Event> {
+    Options::new().waive_fsync().open(path).unwrap()
+}
+
+/// The text of a file that held `plain` and then had each batch appended.
+fn logged<'a>(plain: &str, batches: impl IntoIterator<Item = &'a [Event]>) -> String {
+    let (_directory, path) = file(plain);
+    let log = open(&path);
+    for batch in batches {
+        log.append_all(batch).unwrap();
+    }
+    fs::read_to_string(&path).unwrap()
+}
+
+fn events(
+    stored: impl Iterator<Item = Result<Stored<Event>, jsonl::Error>>,
+) -> Result<Vec<Event>, jsonl::Error> {
+    stored.map(|stored| Ok(stored?.event)).collect()
+}
+
+/// What the `jsonl` readers make of a file, from its path and from a stream.
+fn jsonl_reads(path: &Path) -> [Result<Vec<Event>, jsonl::Error>; 2] {
+    let read = jsonl::read(path);
+    let folded = jsonl::open::<Event>(path).unwrap().fold(adds());
+    assert_eq!(
+        folded.ok(),
+        read.as_ref().ok().map(|events| adds().run(events))
+    );
+    [
+        read,
+        jsonl::from_reader(fs::File::open(path).unwrap()).collect(),
+    ]
+}
+
+/// What a read-only log makes of a file, forwards and backwards.
+fn log_reads(path: &Path) -> [Result<Vec<Event>, jsonl::Error>; 2] {
+    let log = Log::<Event>::open_read_only(path).unwrap();
+    let forward = events(log.read_after(0).unwrap());
+    assert_eq!(
+        log.fold(adds()).ok(),
+        forward.as_ref().ok().map(|events| adds().run(events))
+    );
+    let backward = events(log.read_backward().unwrap());
+    [
+        forward,
+        backward.map(|events| events.into_iter().rev().collect()),
+    ]
+}
+
+#[track_caller]
+fn assert_holds(path: &Path, expected: &[Event]) {
+    for read in jsonl_reads(path).into_iter().chain(log_reads(path)) {
+        assert_eq!(read.unwrap(), expected);
+    }
+}
+
+/// Checks that opening fails and changes nothing.
+#[track_caller]
+fn assert_not_opened(bytes: impl AsRef<[u8]>, kind: ErrorKind) -> jsonl::Error {
+    let (directory, path) = file(&bytes);
+    let error = Log::<Event>::open(&path).unwrap_err();
+    assert_eq!(
+        (error.kind(), error.path()),
+        (kind, Some(&*path)),
+        "{error}"
+    );
+    assert_eq!(fs::read(&path).unwrap(), bytes.as_ref());
+    let names = fs::read_dir(&directory)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    assert_eq!(
+        names
+            .filter(|name| name.extension().unwrap() != "lock")
+            .count(),
+        1
+    );
+    error
+}

@@ -49,6 +49,10 @@ impl<E: EventSourced> Backward<E> {
             {
                 Ok(Some(())) => {}
                 Ok(None) => return Ok(()),
+                // A line that is changed also makes the next one look out of place.
+                Err(error) if self.error.is_some() && self.unpacker.ready.is_empty() => {
+                    fatal(error)?;
+                }
                 Err(error) => {
                     self.unpacker.ready.clear();
                     self.error = Some(fatal(error)?);
@@ -122,6 +126,7 @@ impl<E: EventSourced> Iterator for Backward<E> {
                 return None;
             }
             if let Err(error) = self.read_stretch() {
+                self.unpacker.ready.clear();
                 self.error = Some(error);
             }
         }

@@ -70,7 +70,7 @@ impl<E: EventSourced> Log<E> {
     /// plain file of events is taken as it is.
     ///
     /// What an interrupted append left is moved to a side file: see [`torn_tail`](Log::torn_tail).
-    /// Of a file that is already a log, only the first line and the end are read.
+    /// Of a file that is already a log, only the start and the end are read.
     ///
     /// # Errors
     ///

@@ -19,6 +19,9 @@ use crate::jsonl::tail::Tail;
 use crate::jsonl::{Error, InFile, Lines, Place};
 use crate::{ErrorKind, EventSourced};
 
+/// How much of the start of a log is checked on opening.
+const HEAD: u64 = 32 << 10;
+
 /// Ways to open a [`Log`] other than the default.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -118,10 +121,10 @@ pub(super) fn regular(file: io::Result<fs::File>, path: &Path) -> Result<Shared,
 /// Plain lines and the last line must also decode, so that nothing is appended to a file of
 /// something else, or after events that this release cannot read.
 fn verify<E: EventSourced>(file: &Shared, tail: &Tail) -> Result<Place, Error> {
-    if tail.anchor != Place::START {
-        // A log that lost its head to `tail` has a sound end.
-        Lines::between(file, Place::START, tail.anchor.offset).advance()?;
-    }
+    // A log that went through `tail` or `grep` can have a sound end.
+    let mut head = Lines::between(file, Place::START, tail.anchor.offset);
+    while head.offset() < HEAD && head.advance()? {}
+
     let (decoder, mut events) = (Decoder::<E>::new(), Vec::new());
     let mut lines = Lines::between(file, tail.anchor, tail.whole).committed(tail.committed);
     let (mut before_last, mut last) = (lines.mark(), lines.mark());

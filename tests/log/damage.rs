@@ -1,0 +1,216 @@
+//! Logs that were changed after they were written.
+
+use std::fs;
+
+use foldlog::log::Log;
+use foldlog::{ErrorKind, jsonl};
+
+use crate::*;
+
+fn five() -> Vec<Event> {
+    vec![add(1), add(2), say("three"), add(4), add(5)]
+}
+
+/// The lines of a log of [`five`] events, rearranged.
+fn arranged(order: &[usize]) -> String {
+    let text = logged("", five().chunks(1));
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    order.iter().map(|number| lines[number - 1]).collect()
+}
+
+/// The events that salvage keeps, and the lines that it lists.
+fn salvaged(bytes: impl AsRef<[u8]>) -> (Vec<Event>, Vec<u64>) {
+    let (directory, path) = file(&bytes);
+    let target = directory.path().join("new.jsonl");
+    let salvage = Log::<Event>::salvage(&path, &target).unwrap();
+    assert_eq!(fs::read(&path).unwrap(), bytes.as_ref());
+    let events = jsonl::read(&target).unwrap();
+    assert_eq!(open(&target).append(&add(0)).unwrap(), salvage.kept + 1);
+    assert_holds(&target, &[&events[..], &[add(0)]].concat());
+    (
+        events,
+        salvage
+            .left_out
+            .iter()
+            .map(|error| error.line().unwrap())
+            .collect(),
+    )
+}
+
+#[test]
+fn l5_any_changed_byte_is_a_located_error_and_costs_one_line() {
+    for batch_len in [1, 5] {
+        let text = logged("", five().chunks(batch_len));
+        let start = text.match_indices('\n').nth(1).unwrap().0 + 1;
+        for at in start..start + text[start..].find('\n').unwrap() {
+            for byte in [text.as_bytes()[at] ^ 1, 0, 0xff] {
+                let mut bytes = text.clone().into_bytes();
+                bytes[at] = byte;
+                let (_directory, path) = file(&bytes);
+                let [forward, backward] = log_reads(&path);
+                for read in jsonl_reads(&path).into_iter().chain([forward]) {
+                    let error = read.unwrap_err();
+                    assert_eq!(
+                        (error.kind(), error.line()),
+                        (ErrorKind::Damage, Some(3)),
+                        "{at}: {error}"
+                    );
+                }
+                assert_eq!(backward.unwrap_err().line(), Some(3));
+                assert!(Log::<Event>::open(&path).map_or(true, |log| log.torn_tail().is_none()));
+                if at % 16 == 0 {
+                    assert_eq!(
+                        salvaged(&bytes),
+                        (vec![add(1), add(2), add(4), add(5)], vec![3])
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn l5_a_changed_last_line_is_not_taken_for_a_torn_tail() {
+    let text = logged("", five().chunks(1));
+    for at in text.trim_end().rfind('\n').unwrap()..text.len() {
+        let mut bytes = text.clone().into_bytes();
+        bytes[at] ^= 1;
+        assert_not_opened(&bytes, ErrorKind::Damage);
+        let (_directory, path) = file(&bytes);
+        for read in jsonl_reads(&path).into_iter().chain(log_reads(&path)) {
+            assert_eq!(read.unwrap_err().kind(), ErrorKind::Damage);
+        }
+    }
+}
+
+#[test]
+fn l5_deleted_repeated_and_swapped_lines_are_located() {
+    for (order, line, kept, listed) in [
+        (&[1, 2, 4, 5][..], 3, &[1, 2, 4, 5][..], &[3][..]),
+        (&[1, 2, 2, 3, 4, 5], 3, &[1, 2, 3, 4, 5], &[3]),
+        (&[1, 2, 3, 2, 3, 4, 5], 4, &[1, 2, 3, 4, 5], &[4, 5]),
+        (&[1, 3, 2, 4, 5], 2, &[1, 3, 4, 5], &[2, 3]),
+    ] {
+        let text = arranged(order);
+        let (_directory, path) = file(&text);
+        let [forward, backward] = log_reads(&path);
+        assert_eq!(backward.unwrap_err().kind(), ErrorKind::Damage);
+        for read in jsonl_reads(&path).into_iter().chain([forward]) {
+            let error = read.unwrap_err();
+            assert_eq!(
+                (error.kind(), error.line()),
+                (ErrorKind::Damage, Some(line))
+            );
+        }
+        let kept = kept
+            .iter()
+            .map(|number| five()[number - 1].clone())
+            .collect();
+        assert_eq!(salvaged(&text), (kept, listed.to_vec()));
+    }
+}
+
+#[test]
+fn l5_a_line_from_another_log_or_an_edited_plain_line_breaks_the_chain() {
+    let other = logged("", [&[add(7)][..], &[add(2)]]);
+    let spliced = arranged(&[1]) + other.split_inclusive('\n').nth(1).unwrap();
+    let edited = logged(&format!("{A}\n"), [&[add(3)][..]]).replace(A, B);
+    for text in [spliced, edited] {
+        let (_directory, path) = file(&text);
+        for read in jsonl_reads(&path).into_iter().chain(log_reads(&path)) {
+            assert_eq!(read.unwrap_err().line(), Some(2));
+        }
+    }
+}
+
+#[test]
+fn salvage_keeps_times_and_events_from_other_releases() {
+    let plain = format!("{A}\nnoise\n{{\"type\":\"later\"}}\n");
+    let (directory, path) = file(format!("{plain}{}", arranged(&[4, 5])));
+    let target = directory.path().join("new.jsonl");
+    assert_eq!(Log::<Event>::salvage(&path, &target).unwrap().kept, 4);
+    assert!(
+        fs::read_to_string(&target)
+            .unwrap()
+            .starts_with(&plain.replace("noise\n", ""))
+    );
+    let times = |path| -> Vec<_> {
+        let reader = jsonl::open::<Event>(path).unwrap().skip_bad_lines(drop);
+        reader
+            .records()
+            .filter_map(|record| record.unwrap().time)
+            .collect()
+    };
+    assert_eq!((times(&target).len(), times(&target)), (2, times(&path)));
+    for existing in [&path, &target] {
+        assert_eq!(
+            Log::<Event>::salvage(&path, existing).unwrap_err().kind(),
+            ErrorKind::Refused
+        );
+    }
+}
+
+#[test]
+fn l20_a_filtered_or_edited_log_is_read_only_by_ignoring_its_keys() {
+    let [one, two, three, four, five] = five().try_into().unwrap();
+    for (text, expected) in [
+        (
+            arranged(&[1, 2, 4, 5]),
+            vec![one.clone(), two.clone(), four.clone(), five.clone()],
+        ),
+        (arranged(&[3, 4, 5]), vec![three, four, five]),
+        (
+            arranged(&[1, 2]).replace("\"n\":2", "\"n\": 7"),
+            vec![one.clone(), add(7)],
+        ),
+        (arranged(&[1]) + B, vec![one, two]),
+    ] {
+        let (_directory, path) = file(&text);
+        assert_eq!(
+            jsonl::open::<Event>(&path)
+                .unwrap()
+                .ignore_log()
+                .into_vec()
+                .unwrap(),
+            expected
+        );
+        assert_eq!(
+            jsonl::from_reader::<Event, _>(text.as_bytes())
+                .ignore_log()
+                .into_vec()
+                .unwrap(),
+            expected
+        );
+        let opened = Err(assert_not_opened(&text, ErrorKind::Damage));
+        for read in jsonl_reads(&path)
+            .into_iter()
+            .chain(log_reads(&path))
+            .chain([opened])
+        {
+            assert!(read.unwrap_err().to_string().contains("`ignore_log`"));
+        }
+    }
+}
+
+#[test]
+fn l20_ignoring_keys_shows_lines_picked_from_a_batch() {
+    let text = logged("", [&five()[..]]);
+    let picked = text.lines().nth(1).unwrap();
+    let (_directory, path) = file(picked);
+    assert_eq!(
+        jsonl::open::<Event>(&path)
+            .unwrap()
+            .ignore_log()
+            .into_vec()
+            .unwrap(),
+        [add(2)]
+    );
+    assert_eq!(
+        jsonl::from_reader::<Event, _>(picked.as_bytes())
+            .ignore_log()
+            .into_vec()
+            .unwrap(),
+        [add(2)]
+    );
+    assert_not_opened(picked, ErrorKind::Damage);
+}
