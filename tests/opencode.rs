@@ -184,7 +184,7 @@ pub struct Answers {
 }
 
 /// The state of the first conversation that a stream names.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Immutable)]
 pub struct Conversation {
     id: Option<String>,
     busy: bool,

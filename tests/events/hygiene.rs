@@ -253,5 +253,16 @@ fn the_crate_can_have_another_name() {
     enum Event {
         Ticked,
     }
-    round_trips(&Event::Ticked, r#"{"type":"Ticked"}"#);
+    #[derive(renamed::EventSourced)]
+    #[event(crate = renamed)]
+    struct Entry {
+        #[event]
+        event: Event,
+    }
+    round_trips(
+        &Entry {
+            event: Event::Ticked,
+        },
+        r#"{"event":{"type":"Ticked"}}"#,
+    );
 }

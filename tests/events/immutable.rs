@@ -122,18 +122,12 @@ fn recursive_generic_and_mutually_recursive_types() {
 fn an_opaque_field_is_still_compared_and_measured() {
     #[derive(Debug, PartialEq, Serialize, Deserialize)]
     struct Foreign(String, Option<f64>);
-    #[derive(Debug, Serialize, Deserialize)]
-    struct NoEq(u8);
     #[derive(Debug, EventSourced)]
     enum Event {
         Compared(#[event(opaque)] std::collections::BTreeMap<String, Foreign>),
-        Trusted {
-            #[event(opaque)]
-            it: NoEq,
-        },
     }
     let compared = |float| Event::Compared([("a".into(), Foreign("x".repeat(1000), float))].into());
-    assert!(write(&compared(None)).is_ok() && write(&Event::Trusted { it: NoEq(1) }).is_ok());
+    assert!(write(&compared(None)).is_ok());
     refused(&compared(Some(f64::NAN)));
     assert!((1000..1500).contains(&compared(None).heap_size()));
 }

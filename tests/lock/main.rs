@@ -1,1 +1,6 @@
-//! Tests of `lock`.
+//! The lock, through real cargo commands on projects outside the workspace.
+
+mod edits;
+mod flow;
+mod project;
+mod verdicts;

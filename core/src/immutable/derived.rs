@@ -13,18 +13,22 @@ use serde_json::Value;
 use super::Immutable;
 use crate::shape::Shape;
 
+/// What an opaque field still needs.
+#[diagnostic::on_unimplemented(
+    message = "the opaque type `{Self}` has no `PartialEq`",
+    label = "foldlog compares what it writes with what would be read back",
+    note = "wrap the type in one of your own, and implement `PartialEq` for that"
+)]
+pub trait Comparable: PartialEq {}
+
+#[diagnostic::do_not_recommend]
+impl<T: PartialEq> Comparable for T {}
+
+pub fn equal<T: Comparable>(a: &T, b: &T) -> bool {
+    a == b
+}
+
 pub struct Probe<'a, T>(pub &'a T);
-
-/// Compares an opaque field with `==`.
-pub trait ByEq<T> {
-    fn same_as(&self, other: &T) -> bool;
-}
-
-impl<T: PartialEq> ByEq<T> for Probe<'_, T> {
-    fn same_as(&self, other: &T) -> bool {
-        self.0 == other
-    }
-}
 
 /// Measures an opaque field by the JSON that it writes.
 pub trait ByJson {
@@ -61,12 +65,7 @@ fn trial<T: Immutable + Serialize + DeserializeOwned>(value: &T, passed: &Atomic
     same
 }
 
-pub trait Otherwise<T> {
-    /// Without `==`, a value that decodes at all is taken on the user's word.
-    fn same_as(&self, _: &T) -> bool {
-        true
-    }
-
+pub trait Otherwise {
     fn json(&self) -> Option<Value> {
         None
     }
@@ -76,7 +75,7 @@ pub trait Otherwise<T> {
     }
 }
 
-impl<T> Otherwise<T> for &Probe<'_, T> {}
+impl<T> Otherwise for &Probe<'_, T> {}
 
 /// Stands for a generic type inside its own shape, which would otherwise be a cycle of constants.
 #[derive(

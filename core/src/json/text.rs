@@ -75,7 +75,7 @@ fn after_string(text: &[u8]) -> &[u8] {
 }
 
 /// Replaces each `\u` escape that is half of a surrogate pair with U+FFFD.
-pub(super) fn mend_surrogates(text: &str) -> Cow<'_, str> {
+pub(crate) fn mend_surrogates(text: &str) -> Cow<'_, str> {
     let unit = |at: usize| {
         let digits = text.get(at..at + 6)?.strip_prefix("\\u")?;
         u16::from_str_radix(digits, 16).ok()

@@ -8,7 +8,7 @@ mod compare;
 mod freeze;
 pub(crate) mod hold;
 mod path;
-mod render;
+pub(crate) mod render;
 mod report;
 
 use alloc::format;

@@ -27,6 +27,14 @@ pub(super) fn lines<E: EventSourced>() -> Vec<String> {
     file.0
 }
 
+/// The lines that would freeze `shape`, which differ whenever its wire form does.
+#[cfg(feature = "std")]
+pub(crate) fn describe(shape: &Shape) -> Vec<String> {
+    let mut file = File(Vec::new());
+    file.shape("", "", shape, None);
+    file.0
+}
+
 /// The lines of a lock file that say something, spaced as they are written.
 pub(super) fn facts(text: &str) -> BTreeSet<String> {
     let lines = text

@@ -105,8 +105,7 @@ pub(super) fn variant(
             unread(&parsed.name().serialize_name().value),
         );
     }
-    let is_newtype =
-        matches!(&variant.fields, Fields::Unnamed(fields) if fields.unnamed.len() == 1);
+    let is_newtype = matches!(&variant.fields, Fields::Unnamed(fields) if fields.unnamed.len() == 1 && is_called(&fields.unnamed[0].ty, "Unknown"));
     let has_history = !own.changes.is_empty()
         || variant
             .fields
@@ -131,7 +130,7 @@ pub(super) fn field(
     errors: &Errors,
 ) {
     let refuse = |words, reason| refuse(&field.attrs, words, reason, errors);
-    if !is_phantom(&field.ty) {
+    if !is_called(&field.ty, "PhantomData") {
         refuse(
             &["skip", "skip_serializing", "skip_deserializing"],
             "the field would be lost between writing and reading; store it, or derive it in a projection",
@@ -183,8 +182,8 @@ fn unread(written: &str) -> String {
     )
 }
 
-fn is_phantom(ty: &Type) -> bool {
-    matches!(serde_derive_internals::ungroup(ty), Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == "PhantomData"))
+fn is_called(ty: &Type, name: &str) -> bool {
+    matches!(serde_derive_internals::ungroup(ty), Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == name))
 }
 
 /// A reference lacks three traits, so leaving it to rustc would give three errors.
@@ -204,7 +203,7 @@ impl Visit<'_> for References<'_> {
             {
                 self.0.at(ty, "an event is read back from a file, so it cannot hold a reference; use an owned type such as `String`");
             }
-            _ if is_phantom(ty) => {}
+            _ if is_called(ty, "PhantomData") => {}
             _ => syn::visit::visit_type(self, ty),
         }
     }

@@ -108,6 +108,7 @@ fn predicates(item: &Item) -> Vec<TokenStream> {
         let serde = item.derive == Derive::EventSourced && !wire.skipped;
         let needs = [
             (!opaque, quote!(__foldlog::Immutable)),
+            (*opaque, quote!(::core::cmp::PartialEq)),
             (
                 serde && wire.with.serialize.is_none(),
                 quote!(__foldlog::serde::Serialize),

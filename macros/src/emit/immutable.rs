@@ -78,7 +78,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
         }
     });
     quote! {
-        use __foldlog::derived::{ByEq as _, ByJson as _, ByTrial as _, Otherwise as _};
+        use __foldlog::derived::{ByJson as _, ByTrial as _, Otherwise as _};
 
         #header {
             const SHAPE: &'static __foldlog::shape::Shape = #shape;
@@ -133,7 +133,8 @@ fn heap_size(field: &Field, value: &Ident) -> TokenStream {
 
 fn same(field: &Field, a: &Ident, b: &Ident) -> TokenStream {
     if field.opaque {
-        return quote!((&__foldlog::derived::Probe(#a)).same_as(#b));
+        let ty = &field.ty;
+        return quote!(__foldlog::derived::equal::<#ty>(#a, #b));
     }
     let immutable = shape::immutable(&field.ty);
     quote!(#immutable::same(#a, #b))

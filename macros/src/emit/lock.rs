@@ -108,11 +108,20 @@ pub(super) fn test(context: &Context<'_>) -> TokenStream {
     let (krate, ident) = (&item.krate, &item.ident);
     let name = format_ident!("foldlog_lock_{}", item.module.unraw());
     quote! {
+        // In a module, since only from there can a test inside a function allow its own lint.
         #[cfg(test)]
-        #[allow(deprecated, unnameable_test_items)]
-        #[::core::prelude::v1::test]
-        fn #name() {
-            #krate::__private::lock::test::<#ident>();
+        #[allow(dead_code, unnameable_test_items, clippy::items_after_test_module)]
+        mod #name {
+            pub(super) trait Test { fn run(); }
+
+            #[::core::prelude::v1::test]
+            fn holds_every_version() { <() as Test>::run() }
+        }
+
+        #[cfg(test)]
+        #[allow(deprecated)]
+        impl #name::Test for () {
+            fn run() { #krate::__private::lock::test::<#ident>() }
         }
     }
 }

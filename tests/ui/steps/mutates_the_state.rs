@@ -1,0 +1,14 @@
+use foldlog::{EventSourced, Fold};
+
+#[derive(EventSourced)]
+enum Till {
+    Sold { cents: u32 },
+}
+
+fn step(sum: &mut u32, sale: till::Sold) {
+    *sum += sale.cents;
+}
+
+fn main() {
+    Fold::new(0u32).on(step).run(&[Till::Sold { cents: 1 }]); // error
+}
