@@ -42,7 +42,8 @@ fn l5_any_changed_byte_is_a_located_error_and_costs_one_line() {
     for batch_len in [1, 5] {
         let text = logged("", five().chunks(batch_len));
         let start = text.match_indices('\n').nth(1).unwrap().0 + 1;
-        for at in start..start + text[start..].find('\n').unwrap() {
+        let end = start + text[start..].find('\n').unwrap();
+        for at in start..end {
             for byte in [text.as_bytes()[at] ^ 1, 0, 0xff] {
                 let mut bytes = text.clone().into_bytes();
                 bytes[at] = byte;
@@ -56,9 +57,13 @@ fn l5_any_changed_byte_is_a_located_error_and_costs_one_line() {
                         "{at}: {error}"
                     );
                 }
-                assert_eq!(backward.unwrap_err().line(), Some(3));
+                // If only the link changed, the line is sound and is at odds with both neighbours.
+                let link = (end - 11..end - 3).contains(&at) && byte.is_ascii_hexdigit();
+                assert_eq!(backward.unwrap_err().line(), Some(if link { 4 } else { 3 }));
                 assert!(Log::<Event>::open(&path).map_or(true, |log| log.torn_tail().is_none()));
-                if at % 16 == 0 {
+                if link {
+                    assert_eq!(salvaged(&bytes), (five(), vec![3, 4]));
+                } else if at % 16 == 0 {
                     assert_eq!(
                         salvaged(&bytes),
                         (vec![add(1), add(2), add(4), add(5)], vec![3])

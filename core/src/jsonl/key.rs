@@ -4,6 +4,8 @@ use std::io::Write;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::digits::{hexadecimal, last_number};
+
 const FORMAT: u64 = 1;
 const OPENING: &[u8] = b",\"_log\":[";
 const CLOSING: &[u8] = b"\"]}";
@@ -29,7 +31,7 @@ pub(crate) struct Key {
 
 impl Key {
     /// Reads a format 1 key off the end of `line`, and gives the length of what precedes it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parse(line: &[u8]) -> Option<(usize, Key)> {
         let (line, digits) = line.strip_suffix(CLOSING)?.split_last_chunk()?;
         let (line, unsynced) = last_number(line.strip_suffix(b",\"")?)?;
@@ -119,40 +121,4 @@ pub(crate) fn could_end_line(remnant: &[u8]) -> bool {
     let mut bytes = remnant.iter().rev();
     CLOSING.iter().rev().zip(&mut bytes).all(|(a, b)| a == b)
         && bytes.take(DIGITS).all(u8::is_ascii_hexdigit)
-}
-
-#[inline]
-fn last_number(mut text: &[u8]) -> Option<(&[u8], u64)> {
-    let (mut value, mut scale) = (0u64, 1u64);
-    let len = text.len();
-    while let [before @ .., digit @ b'0'..=b'9'] = text {
-        value = value.wrapping_add(scale.wrapping_mul(u64::from(digit - b'0')));
-        scale = scale.wrapping_mul(10);
-        text = before;
-    }
-    // Nineteen digits cannot overflow.
-    (1..=19)
-        .contains(&(len - text.len()))
-        .then_some((text, value))
-}
-
-#[inline]
-fn hexadecimal(digits: &[u8; DIGITS]) -> Option<u64> {
-    // A table, because branching on random digits would be mispredicted.
-    const VALUES: [u8; 256] = {
-        let mut values = [u8::MAX; 256];
-        let mut value = 0;
-        while value < 16 {
-            values[b"0123456789abcdef"[value] as usize] = value as u8;
-            value += 1;
-        }
-        values
-    };
-    let (mut number, mut seen) = (0, 0);
-    for &digit in digits {
-        let value = VALUES[usize::from(digit)];
-        number = number << 4 | u64::from(value);
-        seen |= value;
-    }
-    (seen < 16).then_some(number)
 }

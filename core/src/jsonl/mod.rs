@@ -22,6 +22,7 @@
 mod blocks;
 mod chain;
 pub(crate) mod create;
+mod digits;
 mod error;
 pub(crate) mod file;
 mod flaw;

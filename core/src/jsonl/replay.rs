@@ -5,6 +5,7 @@
 //! worker could not finish, so every error comes from the same code as on one thread.
 
 use std::io::{self, Read};
+use std::mem;
 use std::num::NonZero;
 use std::ops::Range;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -198,18 +199,20 @@ impl Plan<'_> {
     ) -> Option<()> {
         let mut lines = Lines::between(self.file, Place::START, 0);
         lines.options = self.options;
+        let mut events = Vec::new();
         for (count, index) in indexes.enumerate() {
-            let mut events = if count < AHEAD {
+            let mut old = if count < AHEAD {
                 Vec::new()
             } else {
                 spent.recv().ok()?
             };
-            events.clear();
             let (range, before) = self.bounds(index).ok()?;
             let mut read = None;
             if range.end - range.start <= MAX_CHUNK {
                 lines.jump(range.start, before, 0).up_to(range.end);
                 read = loop {
+                    // One out for each one in, which the allocator serves from its thread cache.
+                    old.pop();
                     match lines.decode_next(decoder, &mut events) {
                         Ok(true) => {}
                         Ok(false) => {
@@ -223,6 +226,8 @@ impl Plan<'_> {
                     }
                 };
             }
+            old.clear();
+            let events = mem::replace(&mut events, old);
             give.send(Chunk {
                 range,
                 read,

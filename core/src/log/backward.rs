@@ -49,10 +49,6 @@ impl<E: EventSourced> Backward<E> {
             {
                 Ok(Some(())) => {}
                 Ok(None) => return Ok(()),
-                // A line that is changed also makes the next one look out of place.
-                Err(error) if self.error.is_some() && self.unpacker.ready.is_empty() => {
-                    fatal(error)?;
-                }
                 Err(error) => {
                     self.unpacker.ready.clear();
                     self.error = Some(fatal(error)?);

@@ -75,7 +75,7 @@ impl Follower {
             return Err(Error::new(ErrorKind::Conflict, message).in_file(file.path()));
         }
         let tail = Tail::find(file, len, place.offset).in_file(file.path())?;
-        if tail.committed <= self.lines.offset() && !self.identity.holds()? {
+        if tail.committed <= self.lines.offset() && self.identity.len_at_path()?.is_none() {
             let message = "the file was deleted or replaced while it was followed";
             return Err(Error::new(ErrorKind::Conflict, message).in_file(file.path()));
         }

@@ -1,37 +1,61 @@
 //! Notices that a path no longer names the file that was opened.
 
 use std::io;
-use std::path::{self, PathBuf};
-
-use same_file::Handle;
+use std::path::{self, Path, PathBuf};
 
 use crate::jsonl::file::Shared;
 use crate::jsonl::{Error, InFile};
 
+/// A device and an inode. Every append checks them, so this is one system call.
+#[cfg(unix)]
+type Id = (u64, u64);
+#[cfg(windows)]
+type Id = same_file::Handle;
+
 #[derive(Debug)]
 pub(super) struct Identity {
-    handle: Handle,
+    id: Id,
     /// Absolute, as the process may change its directory.
     pub(super) path: PathBuf,
 }
 
 impl Identity {
     pub(super) fn of(file: &Shared) -> Result<Identity, Error> {
-        let handle = file
-            .file()
-            .try_clone()
-            .and_then(Handle::from_file)
-            .in_file(file.path())?;
+        #[cfg(unix)]
+        let id = file.file().metadata().map(|metadata| id_of(&metadata));
+        #[cfg(windows)]
+        let id = file.file().try_clone().and_then(Id::from_file);
         Ok(Identity {
-            handle,
+            id: id.in_file(file.path())?,
             path: path::absolute(file.path()).in_file(file.path())?,
         })
     }
 
-    pub(super) fn holds(&self) -> Result<bool, Error> {
-        match Handle::from_path(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-            now => Ok(now.in_file(&self.path)? == self.handle),
+    /// The file's length, or `None` if it is no longer at its path.
+    pub(super) fn len_at_path(&self) -> Result<Option<u64>, Error> {
+        match look_up(&self.path) {
+            Ok((id, len)) => Ok((id == self.id).then_some(len)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error).in_file(&self.path),
         }
     }
+}
+
+#[cfg(unix)]
+fn id_of(metadata: &std::fs::Metadata) -> Id {
+    use std::os::unix::fs::MetadataExt;
+    (metadata.dev(), metadata.ino())
+}
+
+#[cfg(unix)]
+fn look_up(path: &Path) -> io::Result<(Id, u64)> {
+    path.metadata()
+        .map(|metadata| (id_of(&metadata), metadata.len()))
+}
+
+#[cfg(windows)]
+fn look_up(path: &Path) -> io::Result<(Id, u64)> {
+    let id = Id::from_path(path)?;
+    let len = id.as_file().metadata()?.len();
+    Ok((id, len))
 }

@@ -75,7 +75,7 @@ impl Options {
             let lock = WriterLock::take(file.file(), path)?;
             let identity = Identity::of(&file)?;
             // The file may have been replaced just before it was locked.
-            if identity.holds()? {
+            if identity.len_at_path()?.is_some() {
                 break (file, identity, lock);
             }
         };

@@ -31,6 +31,8 @@ struct State {
     writer: Option<Writer>,
     end: Place,
     thread: Option<JoinHandle<()>>,
+    /// Notifying is a system call even when nobody waits.
+    sleepers: usize,
     closing: bool,
 }
 
@@ -61,6 +63,7 @@ impl Queue {
             writer: Some(writer),
             end,
             thread: None,
+            sleepers: 0,
             closing: false,
         };
         Queue {
@@ -138,10 +141,14 @@ impl Queue {
         }
     }
 
-    fn wait<'a>(&self, state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
-        self.changed
+    fn wait<'a>(&self, mut state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
+        state.sleepers += 1;
+        let mut state = self
+            .changed
             .wait(state)
-            .unwrap_or_else(PoisonError::into_inner)
+            .unwrap_or_else(PoisonError::into_inner);
+        state.sleepers -= 1;
+        state
     }
 
     fn commit_or_wait<'a>(&'a self, mut state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
@@ -162,8 +169,13 @@ impl Queue {
             reply.outcome = Some(outcome);
             wakers.extend(reply.waker.take());
         }
-        lock(&self.state).writer = Some(writer);
-        self.changed.notify_all();
+        let mut state = lock(&self.state);
+        state.writer = Some(writer);
+        let sleepers = state.sleepers;
+        drop(state);
+        if sleepers > 0 {
+            self.changed.notify_all();
+        }
         // Last, as a waker may run its task at once, and the task may append.
         wakers.into_iter().for_each(Waker::wake);
         lock(&self.state)

@@ -67,18 +67,16 @@ impl Writer {
             let message =
                 format!("the log takes no appends until it is opened again, after: {reason}");
             Error::new(ErrorKind::Poisoned, message)
-        } else if !self.identity.holds()? {
-            Error::new(
-                ErrorKind::Conflict,
-                "the file was deleted or replaced after the log was opened",
-            )
-        } else if self.file.len()? != self.end.offset {
-            Error::new(
-                ErrorKind::Conflict,
-                "something else wrote to the file after the log was opened",
-            )
         } else {
-            return Ok(());
+            let change = match self.identity.len_at_path()? {
+                Some(len) if len == self.end.offset => return Ok(()),
+                Some(_) => "written to by something else",
+                None => "deleted or replaced",
+            };
+            Error::new(
+                ErrorKind::Conflict,
+                format!("the file was {change} after the log was opened"),
+            )
         };
         Err(error.in_file(self.file.path()))
     }
