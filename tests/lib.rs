@@ -45,3 +45,22 @@ pub fn answers<T: serde::de::DeserializeOwned>(path: &str) -> Vec<T> {
         .map(|line| serde_json::from_str(line).expect("an answer"))
         .collect()
 }
+
+/// Makes the Rust samples of each page into doctests.
+macro_rules! manual {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+manual! {
+    readme: "../README.md",
+    changing_events: "../docs/changing-events.md",
+    events: "../docs/events.md",
+    log: "../docs/log.md",
+    log_format: "../docs/log-format.md",
+    projections: "../docs/projections.md",
+    reading: "../docs/reading.md",
+}
