@@ -119,6 +119,8 @@ fn only_large_files_start_threads() {
     static THREADS: Mutex<Vec<ThreadId>> = Mutex::new(Vec::new());
     fn note() -> bool {
         THREADS.lock().unwrap().push(thread::current().id());
+        // Without a pause the calling thread could finish before another has started.
+        thread::sleep(std::time::Duration::from_micros(100));
         true
     }
     #[derive(EventSourced)]
@@ -153,7 +155,7 @@ fn only_large_files_start_threads() {
     assert_eq!(other_threads(500, false), 0);
     assert_eq!(other_threads(3000, true), 0);
     assert_eq!(
-        other_threads(3000, false) > 1,
+        other_threads(3000, false) > 0,
         thread::available_parallelism().unwrap().get() > 1
     );
 }

@@ -64,6 +64,23 @@ impl Chain {
         }
     }
 
+    /// Moves past `line` if it is plainly like the one before, whose key had `key_len` bytes.
+    #[inline]
+    pub(super) fn admit_usual(&mut self, line: &[u8], key_len: Option<usize>) -> bool {
+        match (key_len, self.digest) {
+            (None, None) if !line.ends_with(b"]}") => {}
+            (Some(key_len), Some(digest)) if self.keyed && !self.broken => {
+                let Some(checksum) = key::follows(line, key_len, digest) else {
+                    return false;
+                };
+                self.digest = Some(checksum);
+            }
+            _ => return false,
+        }
+        self.position += 1;
+        true
+    }
+
     /// Moves past `line`, whose key is `key`. After [`Flaw::Gap`] the same line is accepted.
     #[inline]
     pub(super) fn admit(&mut self, line: &[u8], key: Option<&Key>) -> Result<(), Flaw> {

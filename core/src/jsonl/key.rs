@@ -4,8 +4,6 @@ use std::io::Write;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::digits::{hexadecimal, last_number};
-
 const FORMAT: u64 = 1;
 const OPENING: &[u8] = b",\"_log\":[";
 const CLOSING: &[u8] = b"\"]}";
@@ -31,7 +29,6 @@ pub(crate) struct Key {
 
 impl Key {
     /// Reads a format 1 key off the end of `line`, and gives the length of what precedes it.
-    #[inline(always)]
     pub(crate) fn parse(line: &[u8]) -> Option<(usize, Key)> {
         let (line, digits) = line.strip_suffix(CLOSING)?.split_last_chunk()?;
         let (line, unsynced) = last_number(line.strip_suffix(b",\"")?)?;
@@ -121,4 +118,68 @@ pub(crate) fn could_end_line(remnant: &[u8]) -> bool {
     let mut bytes = remnant.iter().rev();
     CLOSING.iter().rev().zip(&mut bytes).all(|(a, b)| a == b)
         && bytes.take(DIGITS).all(u8::is_ascii_hexdigit)
+}
+
+/// The checksum of `line`, if that ends in a key of `key_len` bytes and follows the digest `before`.
+///
+/// The checksum covers the key's numbers, so they need not be read.
+#[inline]
+pub(super) fn follows(line: &[u8], key_len: usize, before: u64) -> Option<u64> {
+    let key = &line[line.len().checked_sub(key_len)?..];
+    let digits = key
+        .strip_prefix(OPENING)?
+        .strip_prefix(b"1,")?
+        .strip_suffix(CLOSING)?
+        .last_chunk()?;
+    let checksum = Hash::of_keyed(line).checksum(before);
+    (hexadecimal(digits)? == checksum).then_some(checksum)
+}
+
+fn last_number(text: &[u8]) -> Option<(&[u8], u64)> {
+    let len = text
+        .iter()
+        .rev()
+        .take_while(|byte| byte.is_ascii_digit())
+        .count();
+    let (before, digits) = text.split_at(text.len() - len);
+    let value = || {
+        digits
+            .iter()
+            .fold(0, |value, digit| value * 10 + u64::from(digit - b'0'))
+    };
+    // Nineteen digits cannot overflow.
+    (1..=19).contains(&len).then(|| (before, value()))
+}
+
+/// Reads eight digits at a time, and lower case only, so that no changed byte keeps the value.
+#[inline(always)]
+fn hexadecimal(digits: &[u8; DIGITS]) -> Option<u64> {
+    #[inline(always)]
+    fn half(text: u64) -> Option<u64> {
+        const EACH: u64 = 0x0101_0101_0101_0101;
+        let values = ((text & (EACH * 15)) + (text >> 6 & EACH) * 9) & (EACH * 15);
+        let letters = (values + EACH * 6) >> 4 & EACH;
+        let spelled = values + EACH * u64::from(b'0') + letters * u64::from(b'a' - b'0' - 10);
+        let pairs = (values >> 4 | values) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs >> 8 | pairs) & 0x0000_ffff_0000_ffff;
+        (spelled == text).then_some((fours >> 16 | fours) & 0xffff_ffff)
+    }
+    let text = u128::from_be_bytes(*digits);
+    Some(half((text >> 64) as u64)? << 32 | half(text as u64)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lower_case_hexadecimal_digits_are_taken() {
+        for (index, byte) in (0..16).flat_map(|index| (0..=255).map(move |byte| (index, byte))) {
+            let mut digits = *b"0123456789abcdef";
+            digits[index] = byte;
+            let expected = matches!(byte, b'0'..=b'9' | b'a'..=b'f')
+                .then(|| u64::from_str_radix(str::from_utf8(&digits).unwrap(), 16).unwrap());
+            assert_eq!(hexadecimal(&digits), expected);
+        }
+    }
 }

@@ -71,7 +71,8 @@ pub(crate) struct Lines<R = File> {
     lines_before: std::sync::OnceLock<u64>,
     number: u64,
     span: Range<usize>,
-    millis: Option<u64>,
+    /// The length of the current line's key, which the next line's most likely shares.
+    key_len: Option<usize>,
     /// The current line with its key taken out, which is quicker than parsing past the key.
     unkeyed: String,
 }
@@ -134,6 +135,8 @@ impl Lines {
     pub(super) fn jump(&mut self, offset: u64, chain: Chain, newlines: u64) -> &mut Lines {
         self.blocks.restart(offset, offset);
         (self.next, self.chain, self.newlines) = (0, chain, newlines);
+        // The position in `chain` may be a claim, which only the next line's own can test.
+        self.key_len = None;
         self
     }
 
@@ -168,7 +171,7 @@ impl<R: Read> Lines<R> {
             lines_before: std::sync::OnceLock::new(),
             number: 0,
             span: 0..0,
-            millis: None,
+            key_len: None,
             unkeyed: String::new(),
         }
     }
@@ -205,8 +208,8 @@ impl<R: Read> Lines<R> {
             if self.blocks.offset + (start as u64) < self.committed || self.options.ignore_log {
                 return Ok(true);
             }
-            if self.options.report_unfinished || self.millis.is_none() {
-                let flaw = Flaw::of_bytes(self.line().text.as_bytes());
+            if self.options.report_unfinished || self.key_len.is_none() {
+                let flaw = Flaw::of_bytes(self.text().as_bytes());
                 return Err(self.flawed(&flaw.unwrap_or(Flaw::Unfinished)));
             }
         }
@@ -215,9 +218,25 @@ impl<R: Read> Lines<R> {
     #[inline]
     fn check(&mut self, terminated: bool) -> Result<(), Flaw> {
         let line = &self.blocks.text.as_bytes()[self.span.clone()];
-        let (len, key) =
-            Key::parse(line).map_or((line.len(), None), |(body, key)| (body + 1, Some(key)));
-        if len > self.options.max_line_len {
+        let usual = terminated && !self.blocks.patched && line.len() <= self.options.max_line_len;
+        if !(usual && self.chain.admit_usual(line, self.key_len)) {
+            self.check_in_full(terminated)?;
+        }
+        if let Some(key_len) = self.key_len {
+            self.unkeyed.clear();
+            self.unkeyed
+                .push_str(&self.blocks.text[self.span.start..self.span.end - key_len]);
+            self.unkeyed.push('}');
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn check_in_full(&mut self, terminated: bool) -> Result<(), Flaw> {
+        let line = &self.blocks.text.as_bytes()[self.span.clone()];
+        let (body, key) = Key::parse(line).unzip();
+        self.key_len = None;
+        if body.map_or(line.len(), |body| body + 1) > self.options.max_line_len {
             return Err(self.chain.reject(Flaw::TooLong(self.options.max_line_len)));
         }
         if !terminated && key.is_none() && is_cut_short(line) {
@@ -234,13 +253,7 @@ impl<R: Read> Lines<R> {
             let admitted = self.chain.admit(line, key.as_ref());
             admitted.map_err(|flaw| Flaw::of_bytes(line).unwrap_or(flaw))?;
         }
-        self.millis = key.map(|key| key.time);
-        if key.is_some() {
-            self.unkeyed.clear();
-            self.unkeyed
-                .push_str(&self.blocks.text[self.span.start..][..len - 1]);
-            self.unkeyed.push('}');
-        }
+        self.key_len = body.map(|body| line.len() - body);
         Ok(())
     }
 
@@ -270,20 +283,30 @@ impl<R: Read> Lines<R> {
     }
 
     /// The line that `advance` moved to.
-    #[inline]
     pub(crate) fn line(&self) -> Line<'_> {
-        let keyed = self.millis.is_some();
+        let key = self
+            .key_len
+            .and_then(|_| Key::parse(self.blocks.text[self.span.clone()].as_bytes()));
         Line {
-            text: if keyed {
-                &self.unkeyed
-            } else {
-                &self.blocks.text[self.span.clone()]
-            },
+            text: self.text(),
             number: self.number,
             position: self.chain.position,
-            millis: self.millis,
-            checksummed: keyed && !self.options.ignore_log,
+            millis: key.map(|(_, key)| key.time),
+            checksummed: self.is_checksummed(),
         }
+    }
+
+    #[inline]
+    fn text(&self) -> &str {
+        match self.key_len {
+            Some(_) => &self.unkeyed,
+            None => &self.blocks.text[self.span.clone()],
+        }
+    }
+
+    #[inline]
+    fn is_checksummed(&self) -> bool {
+        self.key_len.is_some() && !self.options.ignore_log
     }
 
     /// Pushes the current line's events.
@@ -293,11 +316,10 @@ impl<R: Read> Lines<R> {
         decoder: &Decoder<E>,
         out: &mut Vec<E>,
     ) -> Result<(), Error> {
-        let line = self.line();
-        let decoded = if line.checksummed {
-            decoder.decode_checksummed(line.text, out)
+        let decoded = if self.is_checksummed() {
+            decoder.decode_checksummed(self.text(), out)
         } else {
-            decoder.decode(line.text, out)
+            decoder.decode(self.text(), out)
         };
         decoded.map_err(|error| self.locate(error))
     }
@@ -330,10 +352,7 @@ impl<R: Read> Lines<R> {
             error.kind(),
             ErrorKind::Damage | ErrorKind::CutOff | ErrorKind::WrongShape
         );
-        match unreadable
-            .then(|| Flaw::of_text(self.line().text))
-            .flatten()
-        {
+        match unreadable.then(|| Flaw::of_text(self.text())).flatten() {
             Some(flaw) => self.flawed(&flaw),
             None => self.place_error(Error::event(error)),
         }

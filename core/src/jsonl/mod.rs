@@ -22,13 +22,13 @@
 mod blocks;
 mod chain;
 pub(crate) mod create;
-mod digits;
 mod error;
 pub(crate) mod file;
 mod flaw;
 pub(crate) mod key;
 mod lines;
 pub(crate) mod lock;
+mod parallel;
 mod pieces;
 mod reader;
 mod replay;
