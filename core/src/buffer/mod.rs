@@ -1,1 +1,233 @@
-//! The `buffer` module.
+//! A bounded buffer that never takes an evicted event for an absent one.
+
+pub(crate) mod window;
+
+use core::fmt;
+
+use self::window::{Limits, Window};
+use crate::fold::steps::Steps;
+use crate::{EventSourced, IntoFold, View};
+
+const DEFAULT_MAX_BYTES: usize = 64 * 1024 * 1024;
+
+/// The newest events, within a count and a size, and a state `S` that has seen them all.
+///
+/// Every answer is the one that the whole history gives, or [`Evicted`].
+///
+/// ```
+/// use foldlog::{Buffer, EventSourced, Evicted, Fold};
+///
+/// #[derive(Debug, PartialEq, EventSourced)]
+/// enum Chat {
+///     Status { busy: bool },
+///     Delta { text: String },
+/// }
+///
+/// let is_busy = Fold::new(false).on(|_: bool, status: chat::Status| *status.busy);
+/// let mut chat = Buffer::new(3).with(is_busy);
+/// chat.push(Chat::Status { busy: true });
+/// chat.extend((0..1000).map(|n| Chat::Delta { text: n.to_string() }));
+///
+/// assert!(*chat.state());
+/// assert!(*chat.latest::<chat::Status>().unwrap().busy);
+/// assert_eq!(chat.rfind(|event| matches!(event, Chat::Status { .. })), Err(Evicted));
+/// assert_eq!(chat.recent().len(), 3);
+/// ```
+///
+/// # Panics
+///
+/// A step that panics takes the state with it, and [poisons](Buffer::is_poisoned) the buffer.
+/// From then on every push and every answer panics.
+pub struct Buffer<E, S = ()> {
+    window: Window<E>,
+    steps: Steps<E, S>,
+    /// `None` while a step has it, and for ever if that step panics.
+    state: Option<S>,
+}
+
+/// The answer depends on events that have left the [`Buffer`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Evicted;
+
+impl<E: EventSourced> Buffer<E> {
+    /// A buffer of at most `capacity` events and, unless [`max_bytes`](Buffer::max_bytes) says
+    /// otherwise, 64 MiB. Memory is taken as events arrive.
+    #[must_use]
+    pub fn new(capacity: usize) -> Self {
+        let limits = Limits {
+            events: capacity,
+            bytes: DEFAULT_MAX_BYTES,
+        };
+        Self {
+            window: Window::new(limits),
+            steps: Steps::default(),
+            state: Some(()),
+        }
+    }
+
+    /// Keeps the state of a fold, or of a tuple of folds, up to date.
+    ///
+    /// # Panics
+    ///
+    /// An event has been evicted already, so that the fold could not see them all.
+    #[must_use]
+    #[track_caller]
+    pub fn with<F: IntoFold<E>>(self, fold: F) -> Buffer<E, F::State> {
+        let Ok(events) = self.events() else {
+            panic!("a fold must see every event: call `with` before any is evicted");
+        };
+        let (state, steps) = fold.into_fold().apply_all(events).into_parts();
+        Buffer {
+            window: self.window,
+            steps,
+            state: Some(state),
+        }
+    }
+}
+
+impl<E: EventSourced, S> Buffer<E, S> {
+    /// Limits the memory that the events take, counting those kept for [`latest`](Buffer::latest).
+    ///
+    /// The newest event of each kind is kept even if those alone are over the limit. The fold's
+    /// state is not counted.
+    #[must_use]
+    pub fn max_bytes(mut self, bytes: usize) -> Self {
+        self.window.limit_bytes(bytes);
+        self
+    }
+
+    /// Folds `event` into the state and adds it to the window, in amortised constant time.
+    #[inline]
+    #[track_caller]
+    pub fn push(&mut self, event: E) {
+        let state = self.state.take().unwrap_or_else(|| poisoned());
+        self.state = Some(self.steps.one(state, &event));
+        self.window.push(event);
+    }
+
+    /// The fold's state after every event, evicted or not.
+    #[track_caller]
+    pub fn state(&self) -> &S {
+        let Some(state) = &self.state else { poisoned() };
+        state
+    }
+
+    /// The newest event of one kind, however long ago it left the window.
+    ///
+    /// An answer for each key, such as "is conversation 7 busy?", is not this but a
+    /// [`Fold`](crate::Fold).
+    #[track_caller]
+    pub fn latest<V: View<E::Event>>(&self) -> Option<V::Of<'_>> {
+        V::of(self.window().newest(V::KIND)?.event())
+    }
+
+    /// The newest event that `wanted` accepts, or `None` if there has never been one.
+    ///
+    /// # Errors
+    ///
+    /// No event in the window matches, and an evicted one might.
+    #[track_caller]
+    pub fn rfind(&self, wanted: impl FnMut(&E) -> bool) -> Result<Option<&E>, Evicted> {
+        self.since(wanted).map(<[E]>::first)
+    }
+
+    /// The newest event that `wanted` accepts and all after it, or no events if there has never
+    /// been a match.
+    ///
+    /// # Errors
+    ///
+    /// No event in the window matches, and an evicted one might.
+    #[track_caller]
+    pub fn since(&self, wanted: impl FnMut(&E) -> bool) -> Result<&[E], Evicted> {
+        let recent = self.recent();
+        match recent.iter().rposition(wanted) {
+            Some(start) => Ok(&recent[start..]),
+            None => self.events().map(|_| &[][..]),
+        }
+    }
+
+    /// The whole history, oldest first.
+    ///
+    /// # Errors
+    ///
+    /// Any event has been evicted.
+    #[track_caller]
+    pub fn events(&self) -> Result<&[E], Evicted> {
+        match self.window().evicted() {
+            0 => Ok(self.recent()),
+            _ => Err(Evicted),
+        }
+    }
+
+    /// The window, oldest first. That an event is not here says nothing about the history.
+    #[track_caller]
+    pub fn recent(&self) -> &[E] {
+        self.window().recent()
+    }
+
+    /// Whether a step has panicked.
+    pub fn is_poisoned(&self) -> bool {
+        self.state.is_none()
+    }
+
+    /// A poisoned buffer's window lacks an event, so it is not shown either.
+    #[track_caller]
+    pub(crate) fn window(&self) -> &Window<E> {
+        self.state();
+        &self.window
+    }
+}
+
+#[cfg(feature = "std")]
+impl<E, S> Buffer<E, S> {
+    pub(crate) fn steps(&self) -> &Steps<E, S> {
+        &self.steps
+    }
+
+    pub(crate) fn restore(&mut self, state: S, window: Window<E>) {
+        (self.state, self.window) = (Some(state), window);
+    }
+}
+
+#[cold]
+#[track_caller]
+fn poisoned() -> ! {
+    panic!("the buffer is poisoned: a step of its fold panicked");
+}
+
+impl<E: EventSourced, S> Extend<E> for Buffer<E, S> {
+    fn extend<I: IntoIterator<Item = E>>(&mut self, events: I) {
+        events.into_iter().for_each(|event| self.push(event));
+    }
+}
+
+impl<E: EventSourced + Clone, S: Clone> Clone for Buffer<E, S> {
+    fn clone(&self) -> Self {
+        Self {
+            window: self.window.clone(),
+            steps: self.steps.clone(),
+            state: self.state.clone(),
+        }
+    }
+}
+
+impl<E, S: fmt::Debug> fmt::Debug for Buffer<E, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(state) = &self.state else {
+            return f.write_str("Buffer(poisoned)");
+        };
+        f.debug_struct("Buffer")
+            .field("state", state)
+            .field("recent", &self.window.recent().len())
+            .field("evicted", &self.window.evicted())
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Display for Evicted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the answer depends on events that have left the buffer")
+    }
+}
+
+impl core::error::Error for Evicted {}

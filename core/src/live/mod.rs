@@ -1,1 +1,339 @@
-//! The `live` module.
+//! A log and a buffer, kept in step.
+
+mod exclusive;
+mod memory;
+mod until;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use self::memory::Memory;
+pub use self::until::Until;
+use crate::checkpoint::{self, Checkpointer, Checkpoints, Slack};
+use crate::json::Decoder;
+use crate::jsonl::{Error, Place, Sink};
+use crate::log::{Batch, History, Log, Then, TornTail};
+use crate::{Buffer, ErrorKind, EventSourced, Immutable};
+
+/// A [`Log`] and a [`Buffer`] that has seen all of it: record an event in one call, and read the
+/// state from memory.
+///
+/// An event is durable before the state shows it, and the state takes events in the log's order.
+/// Every method takes `&self`, and records that run at the same time share one `fsync`.
+///
+/// ```
+/// use foldlog::{Buffer, EventSourced, Fold, Live};
+///
+/// #[derive(EventSourced)]
+/// enum Counter {
+///     Add { n: u64 },
+/// }
+///
+/// # let directory = tempfile::tempdir()?;
+/// # let path = directory.path().join("counter.jsonl");
+/// let total = || Fold::new(0).on(|sum: u64, add: counter::Add| sum + add.n);
+///
+/// let counter = Live::open(&path, Buffer::new(100).with(total()))?;
+/// counter.record(Counter::Add { n: 2 })?;
+/// assert_eq!(counter.state()?, 2);
+/// drop(counter);
+///
+/// let counter = Live::open(&path, Buffer::<Counter>::new(100).with(total()))?;
+/// assert_eq!(counter.state()?, 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Live<E, S = ()> {
+    log: Log<E>,
+    memory: Arc<Memory<E, S>>,
+    resumed_at: u64,
+}
+
+impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
+    /// Opens or creates the log at `path`, and brings `buffer` up to date with it: from a
+    /// [checkpoint](Checkpoints) if there is a sound one, and otherwise from the first line.
+    ///
+    /// A state without these traits can use [`replay`](Live::replay).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Log::open`] and of [`replay`](Live::replay).
+    pub fn open(path: impl AsRef<Path>, buffer: Buffer<E, S>) -> Result<Self, Error>
+    where
+        S: Immutable + Serialize + DeserializeOwned,
+    {
+        Self::resume(Log::open(path)?, buffer, Checkpoints::new())
+    }
+
+    /// As [`open`](Live::open), for a log or checkpoints with options.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`replay`](Live::replay).
+    pub fn resume(
+        log: Log<E>,
+        mut buffer: Buffer<E, S>,
+        checkpoints: Checkpoints,
+    ) -> Result<Self, Error>
+    where
+        S: Immutable + Serialize + DeserializeOwned,
+    {
+        prepare(&log, &buffer)?;
+        match Checkpointer::open(&log, &mut buffer, &checkpoints) {
+            Ok((checkpointer, place)) => Self::catch_up(log, buffer, place, Ok(checkpointer)),
+            Err(reason) => Self::catch_up(log, buffer, Place::START, Err(reason)),
+        }
+    }
+
+    /// Replays the whole of `log` into `buffer`, and neither reads nor writes checkpoints.
+    ///
+    /// # Errors
+    ///
+    /// A line cannot be read, or `buffer` already has events, which the log would lack.
+    pub fn replay(log: Log<E>, buffer: Buffer<E, S>) -> Result<Self, Error> {
+        prepare(&log, &buffer)?;
+        let reason = checkpoint::refused("`Live::replay` turns them off");
+        Self::catch_up(log, buffer, Place::START, Err(reason))
+    }
+
+    fn catch_up(
+        log: Log<E>,
+        buffer: Buffer<E, S>,
+        start: Place,
+        checkpointer: Result<Checkpointer<E, S>, Error>,
+    ) -> Result<Self, Error> {
+        let end = log.end();
+        let buffer = log
+            .lines_between(start, end)
+            .replay(&Decoder::new(), buffer, &mut Err)?;
+        let memory = Arc::new(Memory::new(log.path(), buffer, end, checkpointer));
+        memory.checkpoint_if_due(Slack::AtRest);
+        Ok(Self {
+            log,
+            memory,
+            resumed_at: start.position,
+        })
+    }
+
+    /// Appends `event` to the log and then pushes it to the buffer. Gives the log's new position.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`record_all`](Live::record_all).
+    pub fn record(&self, event: E) -> Result<u64, Error> {
+        self.record_all([event])
+    }
+
+    /// Records all of `events` or none. No reader sees the state between two of them.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Log::append_all`], which leave the state as it was.
+    ///
+    /// [`Poisoned`](ErrorKind::Poisoned) once a step has panicked. The events that it was given
+    /// are in the log, and later calls write nothing.
+    pub fn record_all(&self, events: impl IntoIterator<Item = E>) -> Result<u64, Error> {
+        self.commit(self.request(None, events)?)
+    }
+
+    /// Records `events` only if the log is at the position `expected`.
+    ///
+    /// Take the [`position`](Live::position), read the state, decide, and record here: the
+    /// decision then rests on the state that its events follow.
+    ///
+    /// # Errors
+    ///
+    /// [`Conflict`](ErrorKind::Conflict) if another record came first, and those of
+    /// [`record_all`](Live::record_all).
+    pub fn record_at(
+        &self,
+        expected: u64,
+        events: impl IntoIterator<Item = E>,
+    ) -> Result<u64, Error> {
+        self.commit(self.request(Some(expected), events)?)
+    }
+
+    /// As [`record`](Live::record), without blocking the task. It works on any runtime.
+    ///
+    /// Once the future has been polled, dropping it does not stop the record: the log and the
+    /// state both take the event.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`record_all`](Live::record_all).
+    pub async fn record_async(&self, event: E) -> Result<u64, Error> {
+        self.record_all_async([event]).await
+    }
+
+    /// As [`record_all`](Live::record_all), in the manner of [`record_async`](Live::record_async).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`record_all`](Live::record_all).
+    pub async fn record_all_async(
+        &self,
+        events: impl IntoIterator<Item = E>,
+    ) -> Result<u64, Error> {
+        self.commit_async(self.request(None, events)?).await
+    }
+
+    /// As [`record_at`](Live::record_at), in the manner of [`record_async`](Live::record_async).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`record_at`](Live::record_at).
+    pub async fn record_at_async(
+        &self,
+        expected: u64,
+        events: impl IntoIterator<Item = E>,
+    ) -> Result<u64, Error> {
+        self.commit_async(self.request(Some(expected), events)?)
+            .await
+    }
+
+    /// The buffer takes the events on whichever thread commits them, which puts them in order.
+    fn request(
+        &self,
+        expected: Option<u64>,
+        events: impl IntoIterator<Item = E>,
+    ) -> Result<(Batch, Then), Error> {
+        self.memory.read(|_| ())?;
+        let events: Vec<E> = events.into_iter().collect();
+        let mut batch = self.log.batch(&events)?;
+        if let Some(position) = expected {
+            batch = batch.expecting(position);
+        }
+        let memory = Arc::clone(&self.memory);
+        Ok((batch, Box::new(move |end| memory.apply(events, end))))
+    }
+
+    fn commit(&self, (batch, then): (Batch, Then)) -> Result<u64, Error> {
+        self.memory.confirm(self.log.commit(batch, Some(then))?)
+    }
+
+    async fn commit_async(&self, (batch, then): (Batch, Then)) -> Result<u64, Error> {
+        self.memory
+            .confirm(self.log.commit_async(batch, Some(then)).await?)
+    }
+
+    /// A copy of the state.
+    ///
+    /// # Errors
+    ///
+    /// A step has panicked.
+    pub fn state(&self) -> Result<S, Error>
+    where
+        S: Clone,
+    {
+        self.read(|buffer| buffer.state().clone())
+    }
+
+    /// Runs `query` on the buffer, which is locked meanwhile.
+    ///
+    /// # Errors
+    ///
+    /// A step has panicked.
+    ///
+    /// # Panics
+    ///
+    /// `query` reads, records or waits on this same `Live`.
+    pub fn read<T>(&self, query: impl FnOnce(&Buffer<E, S>) -> T) -> Result<T, Error> {
+        self.memory.read(query)
+    }
+
+    /// Starts to watch for a state that meets `condition`, beginning with the present one.
+    ///
+    /// The condition is tried after every record, so it sees a state that lasts only until the
+    /// next. It runs with the buffer locked, and must not use this `Live`.
+    pub fn until(&self, condition: impl FnMut(&S) -> bool + Send + 'static) -> Until<'_> {
+        self.memory.watch(Box::new(condition))
+    }
+
+    /// Writes a checkpoint now. They are also written unasked, as the log grows and on drop.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be written, or ([`Refused`](ErrorKind::Refused)) this fold or its state
+    /// can have no checkpoint. The message says why; nothing else reports it.
+    pub fn checkpoint(&self) -> Result<(), Error> {
+        self.memory.checkpoint()
+    }
+}
+
+impl<E, S> Live<E, S> {
+    /// How many of the log's lines the state has seen.
+    pub fn position(&self) -> u64 {
+        self.memory.position()
+    }
+
+    /// The position of the checkpoint that this was opened from, or 0 after a full replay.
+    pub fn resumed_at(&self) -> u64 {
+        self.resumed_at
+    }
+
+    /// The log, for reading. It answers what the buffer reports as [`Evicted`](crate::Evicted).
+    pub fn history(&self) -> &History<E> {
+        &self.log
+    }
+
+    /// As [`Log::torn_tail`].
+    pub fn torn_tail(&self) -> Option<&TornTail> {
+        self.log.torn_tail()
+    }
+
+    /// As [`Log::sync`].
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Log::sync`].
+    pub fn sync(&self) -> Result<(), Error> {
+        self.memory.assert_not_held();
+        self.log.sync()
+    }
+}
+
+fn prepare<E: EventSourced, S>(log: &Log<E>, buffer: &Buffer<E, S>) -> Result<(), Error> {
+    if buffer.is_poisoned() || !matches!(buffer.events(), Ok([])) {
+        let message = "the buffer already has events: give `Live` an empty one, and record them";
+        return Err(Error::new(ErrorKind::Refused, message).in_file(log.path()));
+    }
+    // Checkpoints hold events, which must not outlive a log that was deleted.
+    if log.position() == 0 {
+        checkpoint::clear(log.path());
+    }
+    Ok(())
+}
+
+impl<E: EventSourced, S> Sink<E> for Buffer<E, S> {
+    #[inline]
+    fn take(mut self, events: &mut Vec<E>) -> Self {
+        self.extend(events.drain(..));
+        self
+    }
+}
+
+impl<E, S> Drop for Live<E, S> {
+    fn drop(&mut self) {
+        // A second panic, from the state's own `Serialize`, would abort.
+        if !thread::panicking() {
+            self.memory.checkpoint_if_due(Slack::AtRest);
+        }
+    }
+}
+
+impl<E, S> fmt::Debug for Live<E, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Live")
+            .field("log", &self.log)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A panic in a query or a condition changes nothing, and the buffer notes one in a step itself.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,171 @@
+//! The newest events, and the newest of each kind.
+
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
+use core::mem;
+
+use crate::EventSourced;
+
+#[derive(Debug, Clone, Copy, Hash)]
+pub(crate) struct Limits {
+    pub(super) events: usize,
+    pub(super) bytes: usize,
+}
+
+pub(crate) struct Window<E> {
+    limits: Limits,
+    /// Never wraps around, so that it is one slice.
+    recent: VecDeque<E>,
+    /// How many events came before `recent`.
+    evicted: u64,
+    /// Indexed by kind.
+    newest: Vec<Newest<E>>,
+    /// The weight of `recent` and of the events that `newest` holds.
+    bytes: usize,
+}
+
+/// The newest event of one kind.
+struct Newest<E> {
+    /// Its index in the whole history, while it is in the window.
+    index: Option<u64>,
+    /// The event itself, once it has left.
+    held: Option<E>,
+}
+
+#[inline]
+fn weight<E: EventSourced>(event: &E) -> usize {
+    size_of::<E>() + event.heap_size()
+}
+
+impl<E> Window<E> {
+    #[cfg(feature = "std")]
+    pub(crate) fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    pub(crate) fn evicted(&self) -> u64 {
+        self.evicted
+    }
+
+    pub(crate) fn recent(&self) -> &[E] {
+        self.recent.as_slices().0
+    }
+
+    /// The evicted events that are still the newest of their kinds.
+    pub(crate) fn held(&self) -> impl Iterator<Item = &E> {
+        self.newest.iter().filter_map(|newest| newest.held.as_ref())
+    }
+
+    pub(super) fn newest(&self, kind: usize) -> Option<&E> {
+        let newest = &self.newest[kind];
+        match newest.index {
+            Some(index) => Some(&self.recent[(index - self.evicted) as usize]),
+            None => newest.held.as_ref(),
+        }
+    }
+}
+
+impl<E: EventSourced> Window<E> {
+    pub(super) fn new(limits: Limits) -> Self {
+        // One more than the schema has, for the `unknown` variant.
+        let kinds = 0..=E::SCHEMA.kinds.variants.len();
+        let none = |_| Newest {
+            index: None,
+            held: None,
+        };
+        Self {
+            limits,
+            recent: VecDeque::new(),
+            evicted: 0,
+            newest: kinds.map(none).collect(),
+            bytes: 0,
+        }
+    }
+
+    /// Rebuilds a window from what its accessors gave. The events are weighed anew, since a copy
+    /// of an event need not be as large as the original.
+    pub(crate) fn from_parts(
+        limits: Limits,
+        evicted: u64,
+        held: impl IntoIterator<Item = E>,
+        recent: impl IntoIterator<Item = E>,
+    ) -> Self {
+        let mut window = Self {
+            evicted,
+            ..Self::new(limits)
+        };
+        for event in held {
+            window.bytes += weight(&event);
+            let kind = event.kind_index();
+            window.newest[kind].held = Some(event);
+        }
+        recent.into_iter().for_each(|event| window.push(event));
+        window
+    }
+
+    pub(super) fn limit_bytes(&mut self, bytes: usize) {
+        self.limits.bytes = bytes;
+        self.trim();
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, event: E) {
+        self.bytes += weight(&event);
+        let newest = &mut self.newest[event.kind_index()];
+        newest.index = Some(self.evicted + self.recent.len() as u64);
+        if let Some(outdated) = &newest.held {
+            self.bytes = self.bytes.saturating_sub(weight(outdated));
+            newest.held = None;
+        }
+        self.recent.push_back(event);
+        if !self.recent.as_slices().1.is_empty() {
+            self.straighten();
+        }
+        self.trim();
+    }
+
+    /// Moves the events to the front of their allocation. The room left behind them is a fixed
+    /// share of their number, which makes the cost of this move constant for each push.
+    #[cold]
+    fn straighten(&mut self) {
+        let mut events = Vec::from(mem::take(&mut self.recent));
+        let room = events.len() / 2 + 64;
+        events.reserve_exact(room);
+        // A window of many small events may have given way to a few large ones.
+        events.shrink_to(events.len() + 2 * room);
+        self.recent = events.into();
+    }
+
+    #[inline]
+    fn trim(&mut self) {
+        // The last event is the newest of its kind, so evicting it would free nothing.
+        while self.recent.len() > self.limits.events
+            || (self.bytes > self.limits.bytes && self.recent.len() > 1)
+        {
+            let Some(oldest) = self.recent.pop_front() else {
+                return;
+            };
+            let newest = &mut self.newest[oldest.kind_index()];
+            if newest.index == Some(self.evicted) {
+                *newest = Newest {
+                    index: None,
+                    held: Some(oldest),
+                };
+            } else {
+                self.bytes = self.bytes.saturating_sub(weight(&oldest));
+            }
+            self.evicted += 1;
+        }
+    }
+}
+
+impl<E: EventSourced + Clone> Clone for Window<E> {
+    fn clone(&self) -> Self {
+        Self::from_parts(
+            self.limits,
+            self.evicted,
+            self.held().cloned(),
+            self.recent.iter().cloned(),
+        )
+    }
+}
