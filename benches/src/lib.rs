@@ -3,6 +3,8 @@
 //! The contenders take turns, round after round, so that a slow moment of the machine falls on all
 //! of them alike. Each is judged by its median.
 
+pub mod chat;
+
 use std::fmt::Debug;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
