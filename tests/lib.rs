@@ -59,8 +59,10 @@ manual! {
     readme: "../README.md",
     changing_events: "../docs/changing-events.md",
     events: "../docs/events.md",
+    inspector: "../docs/inspector.md",
     log: "../docs/log.md",
     log_format: "../docs/log-format.md",
     projections: "../docs/projections.md",
     reading: "../docs/reading.md",
+    testing: "../docs/testing.md",
 }

@@ -1,1 +1,17 @@
-//! Tests of `inspect`.
+//! `foldlog::testing`, and the inspector as a process.
+
+mod browser;
+mod commands;
+mod decisions;
+#[path = "../../examples/chat/events.rs"]
+mod events;
+mod fixtures;
+#[path = "../../examples/inspect/projections.rs"]
+#[allow(dead_code)]
+mod projections;
+mod redaction;
+mod report;
+mod run;
+mod shrink;
+mod terminal;
+mod walk_through;

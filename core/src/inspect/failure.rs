@@ -1,0 +1,53 @@
+//! Why a command did not simply succeed.
+
+use std::io;
+
+use crate::jsonl;
+
+pub(super) enum Failure {
+    /// Whoever read the output has all that they want.
+    ClosedPipe,
+    /// The output has said what is wrong.
+    Reported,
+    /// The command ran, and the news is bad.
+    Finding(String),
+    /// Redaction would change an answer, unless these fields are kept.
+    Unfaithful {
+        message: String,
+        keep: Vec<String>,
+    },
+    Usage(String),
+    Unfinished(String),
+}
+
+impl Failure {
+    pub(super) fn exit_code(&self) -> u8 {
+        match self {
+            Self::ClosedPipe => 0,
+            Self::Reported | Self::Finding(_) | Self::Unfaithful { .. } => 1,
+            Self::Usage(_) => 2,
+            Self::Unfinished(_) => 3,
+        }
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Unfinished(error.to_string()),
+        }
+    }
+}
+
+impl From<jsonl::Error> for Failure {
+    fn from(error: jsonl::Error) -> Self {
+        Self::Unfinished(error.to_string())
+    }
+}
+
+impl From<serde_json::Error> for Failure {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Unfinished(error.to_string())
+    }
+}

@@ -1,0 +1,121 @@
+//! A named projection, with its type forgotten.
+
+use std::any::Any;
+use std::marker::PhantomData;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::answer::{Answer, Panic, guarded};
+use crate::testing::projection::{Cursor, Projection};
+
+pub(super) struct Lane<E> {
+    pub(super) name: &'static str,
+    /// The expression that the user wrote.
+    pub(super) code: &'static str,
+    pub(super) is_invariant: bool,
+    pub(super) is_query: bool,
+    projection: Box<dyn Erased<E>>,
+}
+
+/// A way for a projection to fail. Two panics are the same bug if they are at the same place.
+#[derive(Clone, PartialEq)]
+pub(super) enum Bug {
+    Broken,
+    PanicAt(String),
+}
+
+impl<E: 'static> Lane<E> {
+    pub(super) fn new<M: 'static>(
+        name: &'static str,
+        code: &'static str,
+        is_invariant: bool,
+        projection: impl Projection<E, M, Answer: Serialize + Any> + 'static,
+    ) -> Self {
+        let projection = Box::new(Typed(projection, PhantomData));
+        Self {
+            name,
+            code,
+            is_invariant,
+            is_query: projection.is_query(),
+            projection,
+        }
+    }
+
+    pub(super) fn start(&self) -> Box<dyn Run<E> + '_> {
+        self.projection.start()
+    }
+
+    pub(super) fn bug(&self, answer: &Answer) -> Option<Bug> {
+        match answer {
+            Answer::Value(Value::Bool(false)) if self.is_invariant => Some(Bug::Broken),
+            Answer::Panicked(panic) => Some(Bug::PanicAt(panic.location.clone())),
+            _ => None,
+        }
+    }
+}
+
+/// One replay of a lane.
+pub(super) trait Run<E> {
+    fn feed(&mut self, events: &[E]);
+
+    /// The answer, if it may differ from the last one given. The first call always gives one.
+    fn change(&mut self, history: &[E]) -> Option<Answer>;
+
+    /// As `change`, for those who only look for bugs: a large answer is neither copied nor written.
+    fn probe(&mut self, history: &[E]) -> Answer;
+}
+
+trait Erased<E> {
+    fn is_query(&self) -> bool;
+    fn start(&self) -> Box<dyn Run<E> + '_>;
+}
+
+struct Typed<P, M>(P, PhantomData<M>);
+
+impl<E: 'static, M, P: Projection<E, M, Answer: Serialize + Any>> Erased<E> for Typed<P, M> {
+    fn is_query(&self) -> bool {
+        P::IS_QUERY
+    }
+
+    fn start(&self) -> Box<dyn Run<E> + '_> {
+        Box::new(Guarded {
+            cursor: Cursor::new(&self.0),
+            untold: None,
+        })
+    }
+}
+
+/// A fold that panics has lost its state, so that stays its answer. A query starts afresh.
+struct Guarded<C> {
+    cursor: C,
+    untold: Option<Panic>,
+}
+
+impl<E, M, P: Projection<E, M, Answer: Serialize + Any>> Run<E> for Guarded<Cursor<'_, E, M, P>> {
+    fn feed(&mut self, events: &[E]) {
+        if let Err(panic) = guarded(|| self.cursor.feed(events)) {
+            self.untold = Some(panic);
+        }
+    }
+
+    fn change(&mut self, history: &[E]) -> Option<Answer> {
+        if let Some(panic) = self.untold.take() {
+            return Some(Answer::Panicked(panic));
+        }
+        guarded(|| self.cursor.change(history).map(Answer::of))
+            .unwrap_or_else(|panic| Some(Answer::Panicked(panic)))
+    }
+
+    fn probe(&mut self, history: &[E]) -> Answer {
+        let verdict = || {
+            self.cursor.peek(history, |answer| {
+                (answer as &dyn Any).downcast_ref::<bool>().copied()
+            })
+        };
+        let verdict = self.untold.take().map_or_else(|| guarded(verdict), Err);
+        verdict.map_or_else(Answer::Panicked, |verdict| {
+            Answer::Value(verdict.flatten().into())
+        })
+    }
+}

@@ -1,0 +1,157 @@
+//! `report`: the events and the course of each answer, in one HTML page.
+
+use serde::Serialize;
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::answer::Answer;
+use super::args::Keep;
+use super::console::{Console, tame};
+use super::diff::diff;
+use super::failure::Failure;
+use super::lane::Lane;
+use super::replay::{Replay, Track};
+use super::source::Held;
+use crate::EventSourced;
+use crate::json::{self, Decoder};
+
+/// Browsers hold no string much longer than twice this.
+const MAX_LEN: usize = 256 << 20;
+
+#[derive(Serialize)]
+struct Data<'a> {
+    title: &'a str,
+    redacted: bool,
+    kept: &'a [String],
+    /// The position before the first row.
+    start: u64,
+    rows: Vec<Row<'a>>,
+    lanes: Vec<Course>,
+}
+
+/// Position, line, time, kind, version and text.
+type Row<'a> = (u64, u64, Option<u64>, String, u32, &'a str);
+
+#[derive(Serialize)]
+struct Course {
+    name: &'static str,
+    invariant: bool,
+    changes: Vec<Change>,
+}
+
+/// How many rows had been read, whether the answer is a failure, how high to draw it, and the
+/// edits from the answer before, which at first is null.
+type Change = (usize, bool, Option<f64>, Box<RawValue>);
+
+/// The page for the lines from the position `from` on, and how many those are.
+///
+/// The answers are derived here from `lines`, so they show nothing that the lines do not.
+pub(super) fn page<E: EventSourced>(
+    title: &str,
+    lines: &[Held],
+    from: u64,
+    lanes: &[&Lane<E>],
+    keep: &Keep,
+    console: &Console,
+) -> Result<(String, usize), Failure> {
+    let (before, shown) = lines.split_at(lines.partition_point(|line| line.position < from));
+    let (decoder, mut events) = (Decoder::new(), Vec::new());
+    let mut replay = Replay::new(lanes, usize::MAX);
+    for line in before {
+        line.decode(&decoder, &mut events)?;
+        replay.feed(&mut events);
+    }
+    replay.look();
+    let null = Answer::Value(Value::Null);
+    let begin = |track: &Track<'_, E>| {
+        let changes = vec![change(0, track, &null)?];
+        Ok(Course {
+            name: track.lane.name,
+            invariant: track.lane.is_invariant,
+            changes,
+        })
+    };
+    let mut courses = replay
+        .tracks()
+        .iter()
+        .map(begin)
+        .collect::<Result<Vec<_>, Failure>>()?;
+
+    let progress = console.progress();
+    progress.begin("drawing", Some(shown.len() as u64));
+    let (mut rows, mut len) = (Vec::new(), 0);
+    for line in shown {
+        let head =
+            json::head::<E>(&line.text).map_err(|error| Failure::Unfinished(error.to_string()))?;
+        rows.push((
+            line.position,
+            line.number,
+            line.millis,
+            head.kind,
+            head.version,
+            &*line.text,
+        ));
+        progress.reach(rows.len() as u64);
+        line.decode(&decoder, &mut events)?;
+        replay.feed(&mut events);
+        replay.look();
+        len += line.text.len();
+        for (track, course) in replay.tracks().iter().zip(&mut courses) {
+            if let Some(was) = &track.was {
+                len += course
+                    .changes
+                    .push_mut(change(rows.len(), track, was)?)
+                    .3
+                    .get()
+                    .len();
+            }
+        }
+        if len > MAX_LEN {
+            let position = line.position;
+            return Err(Failure::Unfinished(format!(
+                "the page is too large for a browser by position {position}; choose a range"
+            )));
+        }
+    }
+
+    let start = before.last().map_or(0, |line| line.position);
+    let data = Data {
+        title,
+        redacted: !keep.all,
+        kept: &keep.fields,
+        start,
+        rows,
+        lanes: courses,
+    };
+    // In JSON a `<` can only be in a string, and without one no text can end the script element.
+    let data = tame(&serde_json::to_string(&data)?).replace('<', "\\u003c");
+    let page = format!(
+        include_str!("page.html"),
+        style = include_str!("page.css"),
+        script = concat!(
+            include_str!("model.js"),
+            include_str!("lanes.js"),
+            include_str!("page.js")
+        ),
+        data = data,
+    );
+    Ok((page, shown.len()))
+}
+
+fn change<E: 'static>(read: usize, track: &Track<'_, E>, was: &Answer) -> Result<Change, Failure> {
+    let level = match &track.answer {
+        Answer::Value(Value::Bool(flag)) => Some(f64::from(*flag)),
+        Answer::Value(Value::Number(number)) => number.as_f64(),
+        Answer::Value(Value::Array(items)) => Some(items.len() as f64),
+        Answer::Value(Value::Object(entries)) => Some(entries.len() as f64),
+        _ => None,
+    };
+    let fails =
+        !matches!(track.answer, Answer::Value(_)) || track.lane.bug(&track.answer).is_some();
+    Ok((
+        read,
+        fails,
+        level,
+        to_raw_value(&diff(&was.to_json(), &track.answer.to_json()))?,
+    ))
+}

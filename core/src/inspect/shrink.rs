@@ -1,0 +1,264 @@
+//! `shrink`: the fewest events that keep a bug, and a test of them.
+
+use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{env, iter};
+
+use serde_json::json;
+
+use super::args::Keep;
+use super::console::{Console, Progress, count};
+use super::failure::Failure;
+use super::lane::{Bug, Lane};
+use super::minimize::minimize;
+use super::output::Output;
+use super::redact::redact;
+use super::source::Held;
+use crate::EventSourced;
+use crate::json::Decoder;
+
+pub(super) struct Job<'a, E> {
+    pub(super) event: &'a str,
+    pub(super) lanes: &'a [&'a Lane<E>],
+    /// The lanes in which to look for a bug.
+    pub(super) suspects: &'a [&'a Lane<E>],
+    pub(super) seconds: u64,
+    pub(super) keep: &'a Keep,
+}
+
+/// A subsequence of the log's lines, with their events in the one slice that a query needs.
+struct Stream<E> {
+    events: Vec<E>,
+    /// Each line's index in the log, and how many events it stands for.
+    lines: Vec<(usize, usize)>,
+}
+
+impl<E: EventSourced> Job<'_, E> {
+    pub(super) fn run(
+        &self,
+        log: Vec<Held>,
+        output: &Output,
+        console: &mut Console,
+    ) -> Result<(), Failure> {
+        let Some(path) = output.path() else {
+            return Err(Failure::Usage(
+                "the test needs the fixture in a file".into(),
+            ));
+        };
+        let progress = console.progress();
+        let mut stream = Stream::decode(&log)?;
+        let Some((lane, bug, end)) = stream.find_bug(self.suspects, &progress) else {
+            let searched = count(log.len(), "event");
+            return Err(Failure::Finding(format!(
+                "no projection panics and no invariant fails in {searched}"
+            )));
+        };
+        stream.events.truncate(stream.events_in(0..end));
+        stream.lines.truncate(end);
+        let is_minimal = self.cut(&mut stream, lane, &bug, &progress).is_some();
+
+        let kept = stream
+            .lines
+            .iter()
+            .map(|&(index, _)| log[index].clone())
+            .collect();
+        // The culprit's course is the bug, so it is checked even if it was not chosen.
+        let others = self
+            .lanes
+            .iter()
+            .copied()
+            .filter(|other| other.name != lane.name);
+        let kept = redact(
+            kept,
+            0,
+            &iter::once(lane).chain(others).collect::<Vec<_>>(),
+            self.keep,
+            console,
+        )?;
+        output.write_lines(&kept, console)?;
+
+        let test = self.test(lane, &bug, path);
+        let positions: Vec<_> = kept.iter().map(|line| line.position).collect();
+        let failure = match &bug {
+            Bug::Broken => "fails".into(),
+            Bug::PanicAt(location) => format!("panics at {location}"),
+        };
+        if console.json {
+            let output = path.to_string_lossy();
+            return console.record(json!({
+                "name": lane.name, "failure": failure, "positions": positions, "minimal": is_minimal,
+                "output": output, "test": test,
+            }));
+        }
+        progress.note(format_args!(
+            "`{}` {failure} after position {}; wrote {} of {} to {}",
+            lane.name,
+            positions.last().unwrap_or(&0),
+            kept.len(),
+            count(log.len(), "event"),
+            path.display(),
+        ));
+        if !is_minimal {
+            progress.note("time ran out, so fewer events may do; --seconds allows more");
+        }
+        console.line(test)
+    }
+
+    /// Removes lines while the last one is still what brings the bug on. `None` if time runs out.
+    ///
+    /// The other invariants must go on holding, which steers away from streams that cannot happen.
+    fn cut(
+        &self,
+        stream: &mut Stream<E>,
+        lane: &Lane<E>,
+        bug: &Bug,
+        progress: &Progress,
+    ) -> Option<()> {
+        let holds = |other: &Lane<E>, events: &[E]| bug_after(other, events).is_none();
+        let guards = self
+            .lanes
+            .iter()
+            .filter(|other| other.is_invariant && holds(other, &stream.events));
+        let guards: Vec<_> = guards.collect();
+        let Some(&(_, last)) = stream.lines.last() else {
+            return Some(());
+        };
+        let started = Instant::now();
+        progress.begin("shrinking", None);
+        minimize(stream.lines.len() - 1, |run| {
+            progress.reach(stream.lines.len() as u64);
+            (started.elapsed() < Duration::from_secs(self.seconds)).then(|| {
+                stream.remove_if(run, |events| {
+                    bug_after(lane, events).as_ref() == Some(bug)
+                        && holds(lane, &events[..events.len() - last])
+                        && guards.iter().all(|guard| holds(guard, events))
+                })
+            })
+        })
+    }
+
+    fn test(&self, lane: &Lane<E>, bug: &Bug, fixture: &Path) -> String {
+        let (claim, assertion) = match bug {
+            Bug::Broken => ("holds_in", "assert_holds"),
+            Bug::PanicAt(_) => ("survives", "assert_no_panic"),
+        };
+        let stem = fixture
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
+        let words: Vec<_> = stem
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect();
+        format!(
+            "#[test]\nfn {}_{claim}_{}() {{\n    foldlog::testing::Fixture::<{}>::load({:?})\n        .{assertion}({});\n}}",
+            lane.name,
+            words.join("_"),
+            self.event,
+            from_crate(fixture).unwrap_or_else(|| fixture.into()),
+            lane.code,
+        )
+    }
+}
+
+/// `path` as `Fixture::load` needs it. Under `cargo run` it is known where the crate is.
+fn from_crate(path: &Path) -> Option<PathBuf> {
+    let root = Path::new(&env::var_os("CARGO_MANIFEST_DIR")?)
+        .canonicalize()
+        .ok()?;
+    let path = path.canonicalize().ok()?;
+    let shared = root
+        .components()
+        .zip(path.components())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let up = root.components().skip(shared).map(|_| Component::ParentDir);
+    (shared > 1).then(|| up.chain(path.components().skip(shared)).collect())
+}
+
+fn bug_after<E: 'static>(lane: &Lane<E>, events: &[E]) -> Option<Bug> {
+    let mut run = lane.start();
+    run.feed(events);
+    lane.bug(&run.probe(events))
+}
+
+impl<E: EventSourced> Stream<E> {
+    fn decode(log: &[Held]) -> Result<Self, Failure> {
+        let (decoder, mut events, mut lines) = (Decoder::new(), Vec::new(), Vec::new());
+        for (index, line) in log.iter().enumerate() {
+            let before = events.len();
+            line.decode(&decoder, &mut events)?;
+            lines.push((index, events.len() - before));
+        }
+        Ok(Self { events, lines })
+    }
+
+    fn events_in(&self, lines: std::ops::Range<usize>) -> usize {
+        self.lines[lines].iter().map(|(_, events)| events).sum()
+    }
+
+    /// A lane, its bug, and a number of lines whose last one brings the bug on.
+    fn find_bug<'a>(
+        &self,
+        lanes: &[&'a Lane<E>],
+        progress: &Progress,
+    ) -> Option<(&'a Lane<E>, Bug, usize)> {
+        let ends: Vec<_> = (0..self.lines.len())
+            .scan(0, |end, line| {
+                *end += self.lines[line].1;
+                Some(*end)
+            })
+            .collect();
+        let ends = [&[0], &*ends].concat();
+
+        // A bug that lasts to the end is found by bisection, which spares queries a call for each line.
+        for &lane in lanes
+            .iter()
+            .filter(|lane| bug_after(lane, &self.events).is_some())
+        {
+            let (mut sound, mut failing) = (0, self.lines.len());
+            if bug_after(lane, &[]).is_some() {
+                failing = 0;
+            }
+            while sound + 1 < failing {
+                let middle = sound.midpoint(failing);
+                match bug_after(lane, &self.events[..ends[middle]]) {
+                    Some(_) => failing = middle,
+                    None => sound = middle,
+                }
+            }
+            if let Some(bug) = bug_after(lane, &self.events[..ends[failing]]) {
+                return Some((lane, bug, failing));
+            }
+        }
+
+        progress.begin("searching", Some(ends.len() as u64));
+        let mut runs: Vec<_> = lanes.iter().map(|&lane| (lane, lane.start())).collect();
+        ends.iter().enumerate().find_map(|(read, &end)| {
+            progress.reach(read as u64);
+            runs.iter_mut().find_map(|(lane, run)| {
+                run.feed(&self.events[ends[read.saturating_sub(1)]..end]);
+                Some((*lane, lane.bug(&run.probe(&self.events[..end]))?, read))
+            })
+        })
+    }
+
+    /// Removes `lines` if the events that would be left pass `test`. Events need not be `Clone`.
+    fn remove_if(&mut self, lines: std::ops::Range<usize>, test: impl Fn(&[E]) -> bool) -> bool {
+        let (start, removed) = (
+            self.events_in(0..lines.start),
+            self.events_in(lines.clone()),
+        );
+        let left = self.events.len() - removed;
+        self.events[start..].rotate_left(removed);
+        let passes = test(&self.events[..left]);
+        if passes {
+            self.events.truncate(left);
+            self.lines.drain(lines);
+        } else {
+            self.events[start..].rotate_right(removed);
+        }
+        passes
+    }
+}

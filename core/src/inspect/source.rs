@@ -1,0 +1,229 @@
+//! The input: verified lines and their events.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use same_file::Handle;
+use serde::{Serialize, Serializer, ser::SerializeStruct};
+use serde_json::value::RawValue;
+
+use super::args::{Input, Range};
+use super::console::Progress;
+use super::failure::Failure;
+use crate::json::{self, Decoder};
+use crate::jsonl::{self, InFile, Line, Lines};
+use crate::{ErrorKind, EventSourced};
+
+pub(super) struct Source<E> {
+    pub(super) lines: Lines,
+    /// The events of the current line.
+    pub(super) events: Vec<E>,
+    /// How many bytes of events may be held.
+    pub(super) memory: usize,
+    /// The input, if it is a file that could be written over.
+    pub(super) file: Option<Handle>,
+    decoder: Decoder<E>,
+    skip_bad_lines: bool,
+    progress: Progress,
+    read: u64,
+}
+
+/// A line that is kept, without its `_log` key.
+#[derive(Clone)]
+pub(super) struct Held {
+    pub(super) position: u64,
+    pub(super) number: u64,
+    pub(super) millis: Option<u64>,
+    pub(super) text: String,
+}
+
+impl From<Line<'_>> for Held {
+    fn from(line: Line<'_>) -> Self {
+        Self {
+            position: line.position,
+            number: line.number,
+            millis: line.millis,
+            text: line.text.into(),
+        }
+    }
+}
+
+impl Held {
+    /// Pushes the events of a line that has been decoded before.
+    pub(super) fn decode<E: EventSourced>(
+        &self,
+        decoder: &Decoder<E>,
+        out: &mut Vec<E>,
+    ) -> Result<(), Failure> {
+        decoder
+            .decode(&self.text, out)
+            .map_err(|error| Failure::Unfinished(format!("line {}: {error}", self.number)))
+    }
+}
+
+impl Serialize for Held {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let event: &RawValue =
+            serde_json::from_str(&self.text).map_err(serde::ser::Error::custom)?;
+        let mut record = serializer.serialize_struct("Held", 3)?;
+        record.serialize_field("position", &self.position)?;
+        record.serialize_field("line", &self.number)?;
+        record.serialize_field("event", event)?;
+        record.end()
+    }
+}
+
+/// The path of a file to read, or `None` for standard input.
+pub(super) fn named(file: Option<&Path>) -> Result<Option<PathBuf>, Failure> {
+    if file.is_none() && io::stdin().is_terminal() {
+        return Err(Failure::Usage("name a log to read, or pipe one in".into()));
+    }
+    Ok(file.filter(|file| *file != "-").map(PathBuf::from))
+}
+
+/// The identity of the file that is read, once it is sure that no output is appended to it.
+pub(super) fn guard(path: Option<&Path>) -> Result<Option<Handle>, Failure> {
+    let file = match path {
+        Some(path) if !path.is_file() => return Ok(None),
+        Some(path) => Handle::from_path(path).in_file(path)?,
+        None => Handle::stdin()?,
+    };
+    if !file.as_file().metadata()?.is_file() {
+        return Ok(None);
+    }
+    if Handle::stdout().is_ok_and(|stdout| stdout == file) {
+        return Err(Failure::Usage("standard output is the input file".into()));
+    }
+    Ok(Some(file))
+}
+
+impl<E: EventSourced> Source<E> {
+    pub(super) fn open(input: Input, memory: usize, progress: Progress) -> Result<Self, Failure> {
+        let path = named(input.file.as_deref())?;
+        let mut lines = match &path {
+            Some(path) => Lines::open(path)?,
+            None => Lines::stream(Handle::stdin()?.as_file().try_clone()?),
+        };
+        lines.options.ignore_log = input.ignore_log;
+        lines.options.report_unfinished = input.skip_bad_lines;
+        let file = guard(path.as_deref())?;
+        let len = file
+            .as_ref()
+            .map(|file| file.as_file().metadata())
+            .transpose()?;
+        progress.begin("reading", len.map(|metadata| metadata.len()));
+        Ok(Self {
+            lines,
+            events: Vec::new(),
+            memory,
+            file,
+            decoder: Decoder::new(),
+            skip_bad_lines: input.skip_bad_lines,
+            progress,
+            read: 0,
+        })
+    }
+
+    /// Moves to the next line, without decoding it. It can be called again after an error.
+    pub(super) fn advance(&mut self) -> Result<bool, jsonl::Error> {
+        self.read += 1;
+        if self.read.is_multiple_of(64) {
+            self.progress.reach(self.lines.offset());
+        }
+        self.lines.advance()
+    }
+
+    /// As `advance`, and replaces `events` with the line's.
+    pub(super) fn decode_next(&mut self) -> Result<bool, jsonl::Error> {
+        self.events.clear();
+        Ok(self.advance()?
+            && self
+                .lines
+                .decode(&self.decoder, &mut self.events)
+                .map(|()| true)?)
+    }
+
+    /// Decodes the next good line, unless the position `to` has been reached.
+    pub(super) fn next_until(&mut self, to: Option<u64>) -> Result<bool, Failure> {
+        let to = to.unwrap_or(u64::MAX);
+        while self.position() < to {
+            match self.decode_next() {
+                Ok(more) => return Ok(more && self.position() <= to),
+                Err(error) => self.excuse(error)?,
+            }
+        }
+        Ok(false)
+    }
+
+    /// Notes a bad line, if the user asked to read past them.
+    pub(super) fn excuse(&self, error: jsonl::Error) -> Result<(), Failure> {
+        match error.kind() {
+            ErrorKind::Io => Err(error.into()),
+            _ if self.skip_bad_lines => {
+                self.progress.note(format_args!("left out {error}"));
+                Ok(())
+            }
+            _ => Err(Failure::Unfinished(format!(
+                "{error} (`check` lists every such line, and --skip-bad-lines reads past them)"
+            ))),
+        }
+    }
+
+    pub(super) fn position(&self) -> u64 {
+        self.lines.place().position
+    }
+
+    /// Fails if the input, now read, ended before `position`.
+    pub(super) fn reached(&self, position: Option<u64>) -> Result<(), Failure> {
+        match position {
+            Some(position) if position > self.position() => Err(Failure::Usage(format!(
+                "there is no position {position}: the last is {}",
+                self.position()
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// The lines in `range` that are of one of `kinds`, or of any kind if none is named.
+    pub(super) fn hold(mut self, range: Range, kinds: &[String]) -> Result<Vec<Held>, Failure> {
+        // A kind that was renamed is taken under all of its names.
+        let today =
+            |name: &str| (E::SCHEMA.find)(name).map(|kind| E::SCHEMA.kinds.variants[kind].name);
+        let mut unseen: Vec<_> = kinds.iter().filter(|kind| today(kind).is_none()).collect();
+        let (mut held, mut size) = (Vec::new(), 0);
+        while self.next_until(range.to)? {
+            let line = self.lines.line();
+            if line.position < range.from {
+                continue;
+            }
+            if !kinds.is_empty() {
+                let name = json::head::<E>(line.text)
+                    .map_err(|error| self.lines.locate(error))?
+                    .kind;
+                unseen.retain(|kind| **kind != name);
+                if !kinds
+                    .iter()
+                    .any(|kind| today(kind).unwrap_or(kind) == today(&name).unwrap_or(&name))
+                {
+                    continue;
+                }
+            }
+            size += size_of::<Held>() + line.text.len();
+            if size > self.memory {
+                return Err(Failure::Unfinished(format!(
+                    "the events up to position {} take more than {} MiB; choose a range, or raise --memory",
+                    line.position,
+                    self.memory >> 20
+                )));
+            }
+            held.push(line.into());
+        }
+        self.reached((range.from > 1).then_some(range.from))?;
+        match unseen.first() {
+            Some(kind) => Err(Failure::Usage(format!(
+                "there is no kind `{kind}`; `stats` lists them"
+            ))),
+            None => Ok(held),
+        }
+    }
+}

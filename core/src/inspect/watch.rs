@@ -1,0 +1,269 @@
+//! `state`, `timeline` and `follow`: the answers, and their changes.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::thread;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::answer::Answer;
+use super::args::{Input, Range};
+use super::console::{BOLD, CYAN, Console, DIM, RED, brief, tame};
+use super::diff::{Edit, diff};
+use super::failure::Failure;
+use super::lane::Lane;
+use super::replay::{Replay, Track};
+use super::source::{self, Held, Source};
+use crate::EventSourced;
+use crate::json::Decoder;
+use crate::jsonl::Line;
+use crate::log::Follower;
+
+const POLL: Duration = Duration::from_millis(50);
+
+pub(super) fn state<E: EventSourced>(
+    mut source: Source<E>,
+    lanes: &[&Lane<E>],
+    at: Option<u64>,
+    console: &mut Console,
+) -> Result<(), Failure> {
+    let mut watch = Watch::new(lanes, source.memory, u64::MAX);
+    while source.next_until(at)? {
+        watch.take(source.lines.line(), &mut source.events, console)?;
+    }
+    source.reached(at)?;
+    watch.finish(console)
+}
+
+pub(super) fn timeline<E: EventSourced>(
+    mut source: Source<E>,
+    lanes: &[&Lane<E>],
+    range: Range,
+    console: &mut Console,
+) -> Result<(), Failure> {
+    let mut watch = Watch::new(lanes, source.memory, range.from);
+    while source.next_until(range.to)? {
+        watch.take(source.lines.line(), &mut source.events, console)?;
+    }
+    source.reached((range.from > 1).then_some(range.from))?;
+    watch.finish(console)
+}
+
+pub(super) fn follow<E: EventSourced>(
+    file: Option<PathBuf>,
+    memory: usize,
+    lanes: &[&Lane<E>],
+    from: Option<u64>,
+    console: &mut Console,
+) -> Result<(), Failure> {
+    let Some(path) = source::named(file.as_deref())? else {
+        let mut source = Source::open(
+            Input {
+                file,
+                ..Input::default()
+            },
+            memory,
+            console.progress(),
+        )?;
+        let mut watch = Watch::new(lanes, memory, from.unwrap_or(1));
+        while source.next_until(None)? {
+            watch.take(source.lines.line(), &mut source.events, console)?;
+            console.flush()?;
+        }
+        return watch.finish(console);
+    };
+    source::guard(Some(&path))?;
+    let mut follower = Follower::open(&path)?;
+    let mut watch = Watch::new(lanes, memory, from.unwrap_or(u64::MAX));
+    let (decoder, mut events) = (Decoder::new(), Vec::new());
+    loop {
+        while let Some(lines) = follower.poll()? {
+            lines.decode(&decoder, &mut events)?;
+            watch.take(lines.line(), &mut events, console)?;
+        }
+        if from.is_none() {
+            watch.begin(console)?;
+        }
+        console.flush()?;
+        thread::sleep(POLL);
+    }
+}
+
+/// Prints the answers just before a position, and every change from there on.
+struct Watch<'a, E> {
+    replay: Replay<'a, E>,
+    from: u64,
+    position: u64,
+    begun: bool,
+    /// The worst that an answer has been.
+    failure: Option<Failure>,
+}
+
+impl<'a, E: EventSourced> Watch<'a, E> {
+    fn new(lanes: &[&'a Lane<E>], memory: usize, from: u64) -> Self {
+        Self {
+            replay: Replay::new(lanes, memory),
+            from,
+            position: 0,
+            begun: false,
+            failure: None,
+        }
+    }
+
+    fn take(
+        &mut self,
+        line: Line<'_>,
+        events: &mut Vec<E>,
+        console: &mut Console,
+    ) -> Result<(), Failure> {
+        if line.position >= self.from {
+            self.begin(console)?;
+        }
+        self.position = line.position;
+        self.replay.feed(events);
+        if self.begun && self.look() {
+            let line = Held::from(line);
+            print_change(&line, self.replay.tracks(), console)?;
+        }
+        Ok(())
+    }
+
+    fn begin(&mut self, console: &mut Console) -> Result<(), Failure> {
+        if std::mem::replace(&mut self.begun, true) {
+            return Ok(());
+        }
+        self.look();
+        let tracks = self.replay.tracks();
+        if console.json {
+            let answers: BTreeMap<_, _> = tracks
+                .iter()
+                .map(|track| (track.lane.name, track.answer.to_json()))
+                .collect();
+            return console.record(json!({ "position": self.position, "answers": answers }));
+        }
+        console.line(format_args!("{DIM}at position {}{DIM:#}", self.position))?;
+        tracks
+            .iter()
+            .try_for_each(|track| print_answer(track.lane, &track.answer, console))
+    }
+
+    fn look(&mut self) -> bool {
+        let changed = self.replay.look();
+        for Track { lane, answer, .. } in self
+            .replay
+            .tracks()
+            .iter()
+            .filter(|track| track.was.is_some())
+        {
+            let place = || format!("at position {}", self.position);
+            match (answer, &self.failure) {
+                (Answer::Unavailable(_), None | Some(Failure::Finding(_))) => {
+                    self.failure = Some(Failure::Unfinished(format!(
+                        "`{}` has no answer {}",
+                        lane.name,
+                        place()
+                    )));
+                }
+                (_, None) if lane.bug(answer).is_some() => {
+                    self.failure = Some(Failure::Finding(format!(
+                        "`{}` fails {}",
+                        lane.name,
+                        place()
+                    )));
+                }
+                _ => {}
+            }
+        }
+        changed
+    }
+
+    fn finish(mut self, console: &mut Console) -> Result<(), Failure> {
+        self.begin(console)?;
+        self.failure.map_or(Ok(()), Err)
+    }
+}
+
+pub(super) fn print_answer<E: 'static>(
+    lane: &Lane<E>,
+    answer: &Answer,
+    console: &mut Console,
+) -> Result<(), Failure> {
+    let text = match answer {
+        Answer::Value(value) => match value.to_string() {
+            text if text.len() <= 80 => tame(&text).into_owned(),
+            _ => format!("{value:#}")
+                .lines()
+                .map(tame)
+                .collect::<Vec<_>>()
+                .join("\n  "),
+        },
+        Answer::Panicked(panic) => {
+            format!("panicked at {}: {}", panic.location, tame(&panic.message))
+        }
+        Answer::Unavailable(reason) => format!("unavailable: {}", tame(reason)),
+    };
+    let is_sound = matches!(answer, Answer::Value(_)) && lane.bug(answer).is_none();
+    let style = if is_sound { anstyle::Style::new() } else { RED };
+    console.line(format_args!(
+        "  {BOLD}{}{BOLD:#}: {style}{text}{style:#}",
+        lane.name
+    ))
+}
+
+/// Prints how one answer changed, under the event that changed it.
+pub(super) fn print_edits<E: 'static>(
+    lane: &Lane<E>,
+    (was, now): (&Answer, &Answer),
+    console: &mut Console,
+) -> Result<(), Failure> {
+    let (Answer::Value(was), Answer::Value(now)) = (was, now) else {
+        return print_answer(lane, now, console);
+    };
+    diff(was, now)
+        .iter()
+        .try_for_each(|edit| console.line(format_args!("  {BOLD}{}{BOLD:#}{edit}", lane.name)))
+}
+
+/// The position, and the line too where blank lines have set them apart.
+pub(super) fn label(line: &Held) -> String {
+    if line.number == line.position {
+        format!("#{}", line.position)
+    } else {
+        format!("#{} (line {})", line.position, line.number)
+    }
+}
+
+fn print_change<E: 'static>(
+    line: &Held,
+    tracks: &[Track<'_, E>],
+    console: &mut Console,
+) -> Result<(), Failure> {
+    #[derive(Serialize)]
+    struct Record<'a> {
+        #[serde(flatten)]
+        line: &'a Held,
+        changes: BTreeMap<&'a str, Vec<Edit<'a>>>,
+    }
+
+    let mut changed = tracks
+        .iter()
+        .filter_map(|track| Some((track.lane, track.was.as_ref()?, &track.answer)));
+    if console.json {
+        let values: Vec<_> = changed
+            .map(|(lane, was, now)| (lane.name, was.to_json(), now.to_json()))
+            .collect();
+        let changes = values
+            .iter()
+            .map(|(name, was, now)| (*name, diff(was, now)))
+            .collect();
+        return console.record(Record { line, changes });
+    }
+    console.line(format_args!(
+        "{CYAN}{}{CYAN:#} {DIM}{}{DIM:#}",
+        label(line),
+        brief(&line.text)
+    ))?;
+    changed.try_for_each(|(lane, was, now)| print_edits(lane, (was, now), console))
+}

@@ -1,0 +1,126 @@
+//! `why`: the event that gave an answer its value.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::answer::Answer;
+use super::args::Range;
+use super::console::{CYAN, Console, DIM, brief, tame};
+use super::failure::Failure;
+use super::lane::Lane;
+use super::replay::Replay;
+use super::source::{Held, Source};
+use super::watch::{label, print_answer, print_edits};
+use crate::EventSourced;
+
+struct Cause {
+    was: Answer,
+    before: Vec<Rc<Held>>,
+    line: Rc<Held>,
+    after: Vec<Rc<Held>>,
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    name: &'a str,
+    answer: Cow<'a, Value>,
+    was: Option<Cow<'a, Value>>,
+    cause: Option<&'a Held>,
+    before: &'a [Rc<Held>],
+    after: &'a [Rc<Held>],
+}
+
+pub(super) fn why<E: EventSourced>(
+    mut source: Source<E>,
+    lane: &Lane<E>,
+    range: Range,
+    context: u16,
+    console: &mut Console,
+) -> Result<(), Failure> {
+    let context = usize::from(context);
+    let mut replay = Replay::new(&[lane], source.memory);
+    let (mut recent, mut cause, mut begun) = (VecDeque::new(), None::<Cause>, false);
+    while source.next_until(range.to)? {
+        let line = Rc::new(Held::from(source.lines.line()));
+        if !begun && line.position >= range.from {
+            replay.look();
+            begun = true;
+        }
+        replay.feed(&mut source.events);
+        if begun && replay.look() {
+            let was = replay.tracks()[0].was.clone();
+            let before = recent.iter().cloned().collect();
+            cause = was.map(|was| Cause {
+                was,
+                before,
+                line: line.clone(),
+                after: Vec::new(),
+            });
+        } else if let Some(cause) = cause.as_mut().filter(|cause| cause.after.len() < context) {
+            cause.after.push(line.clone());
+        }
+        recent.push_back(line);
+        recent.drain(..recent.len().saturating_sub(context));
+    }
+    source.reached(range.to.or((range.from > 1).then_some(range.from)))?;
+    replay.look();
+    let answer = &replay.tracks()[0].answer;
+    if let Answer::Unavailable(reason) = answer {
+        return Err(Failure::Unfinished(format!(
+            "`{}` has no answer: {reason}",
+            lane.name
+        )));
+    }
+
+    if console.json {
+        let cause = cause.as_ref();
+        return console.record(Record {
+            name: lane.name,
+            answer: answer.to_json(),
+            was: cause.map(|cause| cause.was.to_json()),
+            cause: cause.map(|cause| &*cause.line),
+            before: cause.map_or(&[], |cause| &cause.before),
+            after: cause.map_or(&[], |cause| &cause.after),
+        });
+    }
+    console.line(format_args!(
+        "{DIM}at position {}{DIM:#}",
+        source.position()
+    ))?;
+    print_answer(lane, answer, console)?;
+    let Some(Cause {
+        was,
+        before,
+        line,
+        after,
+    }) = cause
+    else {
+        return console.line(format_args!(
+            "{DIM}as it was at position {}{DIM:#}",
+            range.from.saturating_sub(1)
+        ));
+    };
+    let print_around = |lines: &[Rc<Held>], console: &mut Console| {
+        lines.iter().try_for_each(|line| {
+            console.line(format_args!(
+                "  {DIM}{} {}{DIM:#}",
+                label(line),
+                brief(&line.text)
+            ))
+        })
+    };
+    console.line(format_args!("{DIM}since position {}{DIM:#}", line.position))?;
+    print_edits(lane, (&was, answer), console)?;
+    console.line("")?;
+    print_around(&before, console)?;
+    console.line(format_args!(
+        "{CYAN}> {}{CYAN:#} {}",
+        label(&line),
+        tame(&line.text)
+    ))?;
+    print_around(&after, console)
+}

@@ -1,0 +1,95 @@
+//! Checks that a folder of fixtures shows every version that was ever written.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::fixture::{Fixture, in_crate};
+use crate::EventSourced;
+
+/// Asserts that every `.jsonl` file under `folder` loads, and that every version of every kind,
+/// retired ones included, appears in at least one. The path starts at the crate's manifest.
+///
+/// Returns the first line of each version and the events that it becomes today. Keep that text
+/// as a golden file, and a changed default or upcaster shows as a diff.
+///
+/// # Panics
+///
+/// The message lists every file that does not load and every version that is missing.
+#[track_caller]
+pub fn check_fixtures<E: EventSourced>(folder: impl AsRef<Path>) -> String {
+    let folder = in_crate(folder.as_ref());
+    let mut files = Vec::new();
+    if let Err(error) = find_files(&folder, &mut files) {
+        panic!("cannot list {}: {error}", folder.display());
+    }
+    files.sort();
+
+    let kinds = E::SCHEMA.kinds.variants;
+    let mut examples: Vec<_> = kinds
+        .iter()
+        .map(|kind| vec![None; kind.versions.len()])
+        .collect();
+    let mut faults = String::new();
+    for file in files {
+        match Fixture::<E>::read(file) {
+            Ok(fixture) => fixture.lines().for_each(|(line, events)| {
+                if let Some(kind) = (E::SCHEMA.find)(&line.head.kind) {
+                    let example = &mut examples[kind][line.head.version as usize - 1];
+                    example.get_or_insert_with(|| upcast(&line.text, events));
+                }
+            }),
+            Err(error) => faults += &format!("\n  does not load: {error}"),
+        }
+    }
+
+    let mut upcasts = String::new();
+    for (kind, examples) in kinds.iter().zip(examples) {
+        for (example, version) in examples.into_iter().zip(1..) {
+            match example {
+                Some(example) => upcasts += &format!("{} v{version}\n{example}", kind.name),
+                None => faults += &format!("\n  in no fixture: `{}`, version {version}", kind.name),
+            }
+        }
+    }
+    assert!(
+        faults.is_empty(),
+        "the fixtures in {} fall short:{faults}",
+        folder.display()
+    );
+    upcasts
+}
+
+fn find_files(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            find_files(&path, files)?;
+        } else if path
+            .extension()
+            .is_some_and(|extension| extension == "jsonl")
+        {
+            files.push(path);
+        }
+    }
+    Ok(())
+}
+
+fn upcast<E: EventSourced>(stored: &str, events: &[E]) -> String {
+    let mut text = format!("  stored  {stored}\n");
+    for event in events {
+        // Sorted keys keep a `HashMap` from changing the text. A `Value` cannot hold every `u128`.
+        let sorted = serde_json::to_value(event).map(|mut value| {
+            value.sort_all_objects();
+            value.to_string()
+        });
+        let today = sorted.or_else(|_| serde_json::to_string(event));
+        text += &format!(
+            "  today   {}\n",
+            today.unwrap_or_else(|error| error.to_string())
+        );
+    }
+    if events.is_empty() {
+        text += "  today   nothing\n";
+    }
+    text
+}

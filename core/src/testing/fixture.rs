@@ -1,0 +1,301 @@
+//! A stream of events from a file, and what can be asserted of it.
+
+use std::fmt::{self, Debug, Write};
+use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, thread};
+
+use super::projection::{Cursor, Projection};
+use crate::EventSourced;
+use crate::json::{self, Decoder, Head};
+use crate::jsonl::{self, Lines};
+
+/// How many of an answer's changes a failure shows.
+const SHOWN_CHANGES: usize = 20;
+/// How many characters of an event a failure shows.
+const SHOWN_CHARS: usize = 160;
+
+/// The events of one file, which know the lines that they came from. It derefs to their slice.
+///
+/// A [`Projection`] is asked for its answer before the first line and after each one.
+pub struct Fixture<E> {
+    path: PathBuf,
+    events: Vec<E>,
+    lines: Vec<Line>,
+}
+
+pub(super) struct Line {
+    pub(super) number: u64,
+    pub(super) text: String,
+    pub(super) head: Head,
+    /// How many events there are up to and including this line's.
+    end: usize,
+}
+
+/// An answer, and how many lines had been read when it arose.
+type Change<A> = (usize, A);
+
+/// Cargo and nextest both name the crate under test in this variable.
+pub(super) fn in_crate(path: &Path) -> PathBuf {
+    PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(path)
+}
+
+impl<E: EventSourced> Fixture<E> {
+    /// Loads JSON Lines from a path that starts at the crate's manifest.
+    ///
+    /// `_log` keys go unchecked, so any part of a log will do.
+    ///
+    /// # Panics
+    ///
+    /// The file cannot be read, or a line does not load.
+    #[track_caller]
+    pub fn load(path: impl AsRef<Path>) -> Self {
+        match Self::read(in_crate(path.as_ref())) {
+            Ok(fixture) => fixture,
+            Err(error) => panic!("the fixture does not load: {error}"),
+        }
+    }
+
+    pub(super) fn read(path: PathBuf) -> Result<Self, jsonl::Error> {
+        let mut source = Lines::open(&path)?;
+        source.options.ignore_log = true;
+        let (decoder, mut events, mut lines) = (Decoder::new(), Vec::new(), Vec::new());
+        while source.advance()? {
+            source.decode(&decoder, &mut events)?;
+            let line = source.line();
+            lines.push(Line {
+                number: line.number,
+                text: line.text.to_owned(),
+                head: json::head::<E>(line.text).map_err(|error| source.locate(error))?,
+                end: events.len(),
+            });
+        }
+        Ok(Self {
+            path,
+            events,
+            lines,
+        })
+    }
+
+    /// Asserts the answer after the last event.
+    ///
+    /// # Panics
+    ///
+    /// The answer is another. The message shows the events at which it changed.
+    #[track_caller]
+    pub fn assert_answer<M, P, X>(&self, projection: P, expected: X)
+    where
+        P: Projection<E, M, Answer: PartialEq<X> + Debug>,
+        X: Debug,
+    {
+        let (run, _) = P::feed(projection.start(), &self.events);
+        let answer = projection.answer(&run, &self.events);
+        if *answer == expected {
+            return;
+        }
+        let course = catch_unwind(AssertUnwindSafe(|| self.explain(&self.course(&projection))))
+            .unwrap_or_else(|_| "  (the projection panics on a shorter history)\n".into());
+        panic!(
+            "wrong answer for {}\nexpected: {expected:?}\n     got: {answer:?}\nit changed at:\n{course}",
+            self.path.display()
+        );
+    }
+
+    /// Asserts that `invariant` is true at every line.
+    ///
+    /// # Panics
+    ///
+    /// It is false somewhere. The message shows the first such line and those before it.
+    #[track_caller]
+    pub fn assert_holds<M>(&self, invariant: impl Projection<E, M, Answer = bool>) {
+        let Some((read, _)) = self.changes(&invariant).find(|(_, holds)| !holds) else {
+            return;
+        };
+        let context = self.lines[read.saturating_sub(5)..read].iter();
+        let context: String = context.map(|line| format!("\n  {line}")).collect();
+        panic!("the invariant fails at {}{context}", self.place(read));
+    }
+
+    /// Asserts that `projection` gives an answer at every line.
+    ///
+    /// # Panics
+    ///
+    /// The projection does. The line is printed after its message.
+    pub fn assert_no_panic<M>(&self, projection: impl Projection<E, M>) {
+        self.changes(&projection).for_each(drop);
+    }
+
+    /// Asserts that the answer depends on the events alone.
+    ///
+    /// Two replays run in step, which exposes a counter. A third runs a second later, which
+    /// exposes a clock. No replay exposes an input that stays the same meanwhile, such as the date.
+    ///
+    /// # Panics
+    ///
+    /// The replays disagree. The message shows the first line at which they do.
+    #[track_caller]
+    pub fn assert_pure<M>(&self, projection: impl Projection<E, M, Answer: Debug>) {
+        let mut twin = self.answers(&projection);
+        let (mut first, mut second) = (Vec::new(), Vec::new());
+        for change in self.answers(&projection) {
+            first.extend(change);
+            second.extend(twin.next().flatten());
+        }
+        self.assert_agree(&first, &second, "a replay beside it");
+        thread::sleep(Duration::from_millis(1010));
+        let third: Vec<_> = self.changes(&projection).collect();
+        self.assert_agree(&first, &third, "a replay a second later");
+    }
+
+    /// Each change of the answer as a row of text, with its line and kind, for a golden file.
+    pub fn timeline<M>(&self, projection: impl Projection<E, M, Answer: Debug>) -> String {
+        // No column is fitted to its contents, so that a change to one row is a diff of one row.
+        let rows = self.course(&projection).into_iter();
+        rows.map(|(read, answer)| match self.last_of(read) {
+            Some(line) => format!(
+                "{:>5}  {:<24}  {answer:?}\n",
+                line.number,
+                line.head.kind.escape_debug().to_string()
+            ),
+            None => format!("start  {:<24}  {answer:?}\n", ""),
+        })
+        .collect()
+    }
+
+    /// Each line with the events that it stands for.
+    pub(super) fn lines(&self) -> impl Iterator<Item = (&Line, &[E])> {
+        self.lines.iter().scan(0, |start, line| {
+            Some((
+                line,
+                &self.events[std::mem::replace(start, line.end)..line.end],
+            ))
+        })
+    }
+
+    /// One item before the first line and one for each line: the answer, if it changed there.
+    fn answers<M, P: Projection<E, M>>(
+        &self,
+        projection: &P,
+    ) -> impl Iterator<Item = Option<Change<P::Answer>>> {
+        let mut cursor = Cursor::new(projection);
+        let steps = self.lines().map(|(line, events)| (line.end, events));
+        let steps = [(0, &[][..])].into_iter().chain(steps).enumerate();
+        steps.map(move |(read, (end, events))| {
+            let replayed = catch_unwind(AssertUnwindSafe(|| {
+                cursor.feed(events);
+                Some((read, cursor.change(&self.events[..end])?.clone()))
+            }));
+            replayed.unwrap_or_else(|panic| {
+                eprintln!("the projection panicked at {}", self.place(read));
+                std::panic::resume_unwind(panic)
+            })
+        })
+    }
+
+    fn changes<M, P: Projection<E, M>>(
+        &self,
+        projection: &P,
+    ) -> impl Iterator<Item = Change<P::Answer>> {
+        self.answers(projection).flatten()
+    }
+
+    fn course<M, P: Projection<E, M, Answer: Debug>>(
+        &self,
+        projection: &P,
+    ) -> Vec<Change<P::Answer>> {
+        let mut course: Vec<_> = self.changes(projection).collect();
+        course.dedup_by(|(_, later), (_, earlier)| alike(later, earlier));
+        course
+    }
+
+    #[track_caller]
+    fn assert_agree<A: PartialEq + Debug>(
+        &self,
+        one: &[Change<A>],
+        other: &[Change<A>],
+        what: &str,
+    ) {
+        fn at<A>(course: &[Change<A>], read: usize) -> &A {
+            &course[course.partition_point(|(arose, _)| *arose <= read) - 1].1
+        }
+        let changes = one.iter().chain(other).map(|(read, _)| *read);
+        if let Some(read) = changes
+            .filter(|&read| !alike(at(one, read), at(other, read)))
+            .min()
+        {
+            panic!(
+                "the projection is not pure: at {}, one replay gave {:?} and {what} gave {:?}\n\
+                 take the time, and any other input, as an argument or record it in an event",
+                self.place(read),
+                at(one, read),
+                at(other, read),
+            );
+        }
+    }
+
+    fn explain<A: Debug>(&self, course: &[Change<A>]) -> String {
+        let hidden = course.len().saturating_sub(SHOWN_CHANGES);
+        let mut text = match hidden {
+            0 => String::new(),
+            _ => format!("  ({hidden} earlier changes)\n"),
+        };
+        for (read, answer) in &course[hidden..] {
+            let cause = self
+                .last_of(*read)
+                .map_or("the start".into(), Line::to_string);
+            text += &format!("  {cause}\n    => {answer:?}\n");
+        }
+        text
+    }
+
+    fn last_of(&self, read: usize) -> Option<&Line> {
+        self.lines[..read].last()
+    }
+
+    fn place(&self, read: usize) -> String {
+        match self.last_of(read) {
+            Some(line) => format!("{}:{}", self.path.display(), line.number),
+            None => format!("the start of {}", self.path.display()),
+        }
+    }
+}
+
+/// As `==`, but an answer that holds a NaN is like itself.
+fn alike<A: PartialEq + Debug>(one: &A, other: &A) -> bool {
+    #[allow(clippy::eq_op)]
+    let holds_nan = || one != one;
+    one == other || holds_nan() && format!("{one:?}") == format!("{other:?}")
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: ", self.number)?;
+        let mut chars = self.text.chars();
+        for c in chars.by_ref().take(SHOWN_CHARS) {
+            match c {
+                '"' | '\'' | '\\' => f.write_char(c)?,
+                _ => write!(f, "{}", c.escape_debug())?,
+            }
+        }
+        f.write_str(chars.next().map_or("", |_| "…"))
+    }
+}
+
+impl<E> Deref for Fixture<E> {
+    type Target = [E];
+
+    fn deref(&self) -> &[E] {
+        &self.events
+    }
+}
+
+impl<E: Debug> Debug for Fixture<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Fixture")
+            .field("path", &self.path)
+            .field("events", &self.events)
+            .finish_non_exhaustive()
+    }
+}
