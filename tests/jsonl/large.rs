@@ -152,6 +152,18 @@ fn only_large_files_start_threads() {
             .collect::<HashSet<_>>()
             .len()
     };
+    let (_directory, path) = file(format!("{{\"type\":\"Seen\"}}{:1000}\n", "").repeat(3000));
+    let log = Options::new()
+        .one_thread()
+        .open_read_only::<Traced>(&path)
+        .unwrap();
+    log.fold(foldlog::Fold::new(()).on(|(), _: &Traced| ()))
+        .unwrap();
+    assert_eq!(
+        std::mem::take(&mut *THREADS.lock().unwrap()),
+        [thread::current().id(); 3000]
+    );
+
     assert_eq!(other_threads(500, false), 0);
     assert_eq!(other_threads(3000, true), 0);
     assert_eq!(

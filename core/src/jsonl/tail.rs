@@ -26,6 +26,8 @@ pub(crate) struct Tail {
     pub(crate) len: u64,
     /// A place known to be synced, before the last finished line.
     pub(crate) anchor: Place,
+    /// The last position that is known to be synced.
+    pub(crate) synced: u64,
     pub(crate) keyed: bool,
 }
 
@@ -38,6 +40,7 @@ impl Tail {
             whole: len,
             len,
             anchor: end,
+            synced: end.position,
             keyed: end.keyed,
         }
     }
@@ -98,6 +101,7 @@ impl Tail {
             whole,
             len,
             anchor,
+            synced: synced.unwrap_or(0),
             keyed: synced.is_some(),
         })
     }

@@ -22,16 +22,19 @@ use crate::{EventSourced, Fold, IntoFold};
 /// Each read sees the whole batches that the log has when the read starts.
 pub struct History<E> {
     file: Shared,
-    /// The writer's, which knows where the history ends without looking.
+    /// The writer's, which knows where the history ends. Looking would also give up its lock,
+    /// since `file` is the very file that holds it.
     queue: Option<Arc<Queue>>,
+    one_thread: bool,
     events: PhantomData<fn() -> E>,
 }
 
 impl<E> History<E> {
-    pub(super) fn new(file: Shared, queue: Option<Arc<Queue>>) -> Self {
+    pub(super) fn new(file: Shared, queue: Option<Arc<Queue>>, one_thread: bool) -> Self {
         History {
             file,
             queue,
+            one_thread,
             events: PhantomData,
         }
     }
@@ -49,9 +52,11 @@ impl<E> History<E> {
     }
 
     fn lines(&self, start: Place, tail: &Tail) -> Lines {
-        Lines::between(&self.file, start, tail.whole)
+        let mut lines = Lines::between(&self.file, start, tail.whole)
             .committed(tail.committed)
-            .keyed(tail.keyed)
+            .keyed(tail.keyed);
+        lines.options.one_thread = self.one_thread;
+        lines
     }
 }
 

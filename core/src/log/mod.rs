@@ -35,7 +35,6 @@ mod stored;
 mod writer;
 
 use std::fmt;
-use std::fs::File;
 use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
@@ -86,8 +85,7 @@ impl<E: EventSourced> Log<E> {
     ///
     /// The file cannot be opened.
     pub fn open_read_only(path: impl AsRef<Path>) -> Result<History<E>, Error> {
-        let path = path.as_ref();
-        Ok(History::new(open::regular(File::open(path), path)?, None))
+        Options::new().open_read_only(path)
     }
 
     /// Copies the sound lines of `damaged` to the new file `target`, and lists the rest.

@@ -26,6 +26,7 @@ const HEAD: u64 = 32 << 10;
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     waive_fsync: bool,
+    one_thread: bool,
 }
 
 /// The remains of an interrupted append, which [`Log::open`] moved out of the log.
@@ -56,6 +57,30 @@ impl Options {
         self
     }
 
+    /// Keeps [`History::fold`] on the calling thread, however large the log.
+    #[must_use]
+    pub fn one_thread(mut self) -> Options {
+        self.one_thread = true;
+        self
+    }
+
+    /// Opens a log as [`Log::open_read_only`] does.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be opened.
+    pub fn open_read_only<E: EventSourced>(
+        &self,
+        path: impl AsRef<Path>,
+    ) -> Result<History<E>, Error> {
+        let path = path.as_ref();
+        Ok(History::new(
+            regular(fs::File::open(path), path)?,
+            None,
+            self.one_thread,
+        ))
+    }
+
     /// Opens a log as [`Log::open`] does.
     ///
     /// # Errors
@@ -80,7 +105,7 @@ impl Options {
             }
         };
         let tail = Tail::find(&file, file.len()?, 0).in_file(path)?;
-        let end = verify::<E>(&file, &tail)?;
+        let (synced, end) = verify::<E>(&file, &tail)?;
         let torn_tail =
             (tail.committed < tail.len).then(|| set_aside(&file, end, tail.len, &*disk));
         let torn_tail = torn_tail.transpose().in_file(path)?;
@@ -96,12 +121,12 @@ impl Options {
             _lock: lock,
             fsync: !self.waive_fsync,
             end,
-            synced: tail.anchor,
+            synced,
             unterminated: last != [b'\n'],
             health: Health::Inherited,
         }));
         Ok(Log {
-            history: History::new(file, Some(Arc::clone(&queue))),
+            history: History::new(file, Some(Arc::clone(&queue)), self.one_thread),
             queue,
             torn_tail,
         })
@@ -116,11 +141,11 @@ pub(super) fn regular(file: io::Result<fs::File>, path: &Path) -> Result<Shared,
     Ok(Shared::new(file, path))
 }
 
-/// Checks all that is not known to be synced, and gives the end of the history.
+/// Checks all that is not known to be synced, and gives where that starts and the history ends.
 ///
 /// Plain lines and the last line must also decode, so that nothing is appended to a file of
 /// something else, or after events that this release cannot read.
-fn verify<E: EventSourced>(file: &Shared, tail: &Tail) -> Result<Place, Error> {
+fn verify<E: EventSourced>(file: &Shared, tail: &Tail) -> Result<(Place, Place), Error> {
     // A log that went through `tail` or `grep` can have a sound end.
     let mut head = Lines::between(file, Place::START, tail.anchor.offset);
     while head.offset() < HEAD && head.advance()? {}
@@ -128,19 +153,26 @@ fn verify<E: EventSourced>(file: &Shared, tail: &Tail) -> Result<Place, Error> {
     let (decoder, mut events) = (Decoder::<E>::new(), Vec::new());
     let mut lines = Lines::between(file, tail.anchor, tail.whole).committed(tail.committed);
     let (mut before_last, mut last) = (lines.mark(), lines.mark());
+    let mut synced = tail.anchor;
     while lines.advance()? {
         if !lines.line().checksummed {
             lines.decode(&decoder, &mut events)?;
             events.clear();
         }
         (before_last, last) = (last, lines.mark());
+        if last.place.position <= tail.synced {
+            synced = last.place;
+        }
     }
     lines.resume(before_last, last.place.offset);
     lines.decode_next(&decoder, &mut events)?;
-    Ok(Place {
-        offset: tail.committed,
-        ..last.place
-    })
+    Ok((
+        synced,
+        Place {
+            offset: tail.committed,
+            ..last.place
+        },
+    ))
 }
 
 /// Moves the bytes from `end` to `len` into a side file, which is durable before they are cut.

@@ -305,3 +305,16 @@ fn appends_that_arrive_during_a_sync_share_the_next_and_do_not_block_their_task(
         (0..10).map(|n| said(n, 0)).collect::<Vec<_>>()
     );
 }
+
+#[test]
+fn plain_lines_are_written_again_only_before_the_first_append() {
+    let (_directory, path) = scratch();
+    jsonl::write(&path, &vec![said(0, 500); 20]).unwrap();
+    let sim = Sim::new(&path);
+    let written = [1, 2].map(|n| {
+        sim.state().written = 0;
+        open(&path, &sim).append(&said(n, 0)).unwrap();
+        sim.state().written
+    });
+    assert!(written[0] > 10_000 && written[1] < 500, "{written:?}");
+}

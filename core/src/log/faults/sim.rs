@@ -27,6 +27,7 @@ pub(super) struct State {
     pub(super) syncs_left: Option<usize>,
     pub(super) truncate_fails: bool,
     pub(super) syncs: usize,
+    pub(super) written: usize,
     /// The platter after each change, for cutting the power in the middle of a call.
     pub(super) moments: Vec<Platter>,
     /// Runs at the start of each sync.
@@ -127,6 +128,7 @@ impl Disk for Sim {
             capacity.saturating_sub(start).min(bytes.len())
         });
         System.write(file, &bytes[..room], offset)?;
+        state.written += room;
         state.changed(start, start + room);
         if room < bytes.len() {
             Err(io::ErrorKind::StorageFull.into())
