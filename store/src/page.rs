@@ -1,0 +1,88 @@
+//! Reading in pages, whose size follows the size of the events.
+
+use std::ops::ControlFlow;
+
+use crate::read::{Head, scan};
+use crate::{Error, Store, name};
+
+pub(crate) const MAX_ROWS: i64 = 1000;
+/// A page ends with the event that takes it past this.
+pub(crate) const MAX_BYTES: usize = 8 << 20;
+
+/// How many rows to ask for after a page of `rows`. Rows past the byte limit are sent for nothing,
+/// so a page that was cut short makes the next request smaller.
+pub(crate) fn next_limit(limit: i64, rows: usize, bytes: usize) -> i64 {
+    if bytes > MAX_BYTES {
+        rows as i64
+    } else {
+        MAX_ROWS.min(limit * 2)
+    }
+}
+
+/// One stream's stored text, up to where the stream stood at the first page.
+pub(crate) struct Pages {
+    store: Store,
+    pub(crate) stream: String,
+    head: Option<Head>,
+    after: i64,
+    limit: i64,
+}
+
+impl Pages {
+    pub(crate) fn new(store: Store, stream: &str, after: u64) -> Self {
+        let after = after.try_into().unwrap_or(i64::MAX);
+        Self {
+            store,
+            stream: stream.to_owned(),
+            head: None,
+            after,
+            limit: MAX_ROWS,
+        }
+    }
+
+    /// The next positions and their text. Only the end is empty.
+    pub(crate) async fn next(&mut self) -> Result<Vec<(i64, String)>, Error> {
+        name::check_stream(&self.stream, None)?;
+        self.fetch()
+            .await
+            .map_err(|error| error.in_stream(&self.stream))
+    }
+
+    async fn fetch(&mut self) -> Result<Vec<(i64, String)>, Error> {
+        let (mut page, mut bytes) = (Vec::new(), 0);
+        if self.head.is_some_and(|head| self.after >= head.position) {
+            return Ok(page);
+        }
+        let mut session = self.store.session(None).await?;
+        let head = match self.head {
+            Some(head) => head,
+            None => *self
+                .head
+                .insert(Head::fetch(session.connection(), &self.stream, None).await?),
+        };
+        let position = head.position.min(self.after.saturating_add(self.limit));
+        scan(
+            session.connection(),
+            Head { position, ..head },
+            self.after,
+            &[],
+            |position, data| {
+                page.push((position, data.to_owned()));
+                bytes += data.len();
+                Ok(if bytes > MAX_BYTES {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                })
+            },
+        )
+        .await?;
+        match page.last() {
+            Some((position, _)) => self.after = *position,
+            None if self.after < head.position => return Err(Error::erased()),
+            None => {}
+        }
+        self.limit = next_limit(self.limit, page.len(), bytes);
+        Ok(page)
+    }
+}

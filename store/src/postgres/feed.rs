@@ -1,0 +1,98 @@
+//! The one order in which subscribers see events.
+//!
+//! Numbers that writers draw become visible out of order, or never, and no reader can tell which.
+//! So writers only leave a row in `foldlog_pending`. Subscribers, one at a time, move the rows that
+//! have been committed to `foldlog_feed` and number them there. The feed thus has no gaps to wait
+//! for, and owes nothing to transaction ids, which a long transaction holds back and a restore
+//! resets.
+
+use sqlx::postgres::PgListener;
+use sqlx::{Executor, PgPool};
+
+/// Sent as one message, this is one transaction that never waits for its client. The last statement
+/// takes its snapshot after the lock, and so sees all that the last holder numbered.
+const NUMBER_PENDING: &str = "
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    SELECT pg_advisory_xact_lock('foldlog_feed'::regclass::int, 0);
+    WITH moved AS (
+        DELETE FROM foldlog_pending
+        WHERE id = ANY (ARRAY(SELECT id FROM foldlog_pending ORDER BY id LIMIT 1000))
+        RETURNING *
+    )
+    INSERT INTO foldlog_feed (sequence, stream, position)
+    SELECT (SELECT coalesce(max(sequence), 0) FROM foldlog_feed)
+               + row_number() OVER (ORDER BY id, position),
+           stream, position
+    FROM moved, generate_series(first, last) AS position";
+
+/// Subqueries rather than joins, which the planner may answer by reading a whole table.
+pub(crate) const FEED: &str = "
+    SELECT sequence, name, position, CASE WHEN starts_with(name, $3) THEN (
+        SELECT data FROM foldlog_events WHERE stream = page.stream AND position = page.position
+    ) END
+    FROM (
+        SELECT *, (SELECT name FROM foldlog_streams WHERE id = stream)
+        FROM foldlog_feed WHERE sequence > $1 ORDER BY sequence LIMIT $2
+    ) AS page
+    ORDER BY sequence";
+
+/// An advisory lock, on a connection of its own that also listens for appends.
+pub(crate) struct Lease {
+    listener: PgListener,
+    held: Option<i64>,
+}
+
+impl Lease {
+    pub(super) async fn connect(shared: &PgPool) -> sqlx::Result<Self> {
+        // A pool of one, with the same hooks. The lock must never return to the shared pool, and
+        // subscribers must not use that pool up.
+        let options = shared
+            .options()
+            .clone()
+            .min_connections(0)
+            .max_connections(1);
+        let pool = options.connect_lazy_with((*shared.connect_options()).clone());
+        let mut listener = PgListener::connect_with(&pool).await?;
+        // A new connection would not hold the lock.
+        listener.eager_reconnect(false);
+        // A machine that vanishes closes no connection, so the server has to notice by itself.
+        let keepalive = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5;
+                         SET tcp_keepalives_count = 4; SET tcp_user_timeout = 30000";
+        listener.execute(keepalive).await?;
+        listener.listen("foldlog").await?;
+        Ok(Self {
+            listener,
+            held: None,
+        })
+    }
+
+    pub(crate) fn holds(&self, cursor: i64) -> bool {
+        self.held == Some(cursor)
+    }
+
+    pub(crate) async fn try_take(&mut self, cursor: i64) -> sqlx::Result<bool> {
+        self.forget_notifications();
+        let sql = "SELECT pg_try_advisory_lock('foldlog_cursors'::regclass::int, $1::int)";
+        let taken: bool = sqlx::query_scalar(sql)
+            .bind(cursor)
+            .fetch_one(&mut self.listener)
+            .await?;
+        self.held = taken.then_some(cursor);
+        Ok(taken)
+    }
+
+    /// Brings committed events into the feed. Its success also shows that the lock is still held.
+    pub(crate) async fn refresh(&mut self) -> sqlx::Result<()> {
+        self.forget_notifications();
+        self.listener.execute(NUMBER_PENDING).await.map(drop)
+    }
+
+    pub(crate) async fn woken(&mut self) -> sqlx::Result<()> {
+        let lost = || std::io::Error::from(std::io::ErrorKind::ConnectionAborted).into();
+        self.listener.try_recv().await?.map(drop).ok_or_else(lost)
+    }
+
+    fn forget_notifications(&mut self) {
+        while self.listener.next_buffered().is_some() {}
+    }
+}

@@ -1,0 +1,225 @@
+use std::fmt::Write;
+use std::ops::ControlFlow;
+
+use foldlog::__private::json::Decoder;
+use foldlog::{EventSourced, Fold, IntoFold};
+use futures_util::stream::{self, BoxStream};
+use futures_util::{StreamExt, TryFutureExt, TryStreamExt};
+use sqlx::{AssertSqlSafe, Row};
+
+use crate::database::on_either;
+use crate::page::Pages;
+use crate::{Connection, Error, Store, name};
+
+/// An event and where it is stored.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Recorded<E> {
+    /// The name of its stream.
+    pub stream: String,
+    /// Its position there. Events that an upcaster split from one share a position.
+    pub position: u64,
+    /// The event, in today's shape.
+    pub event: E,
+}
+
+impl<E: EventSourced> Recorded<E> {
+    /// Decodes one stored event, which upcasting may turn into none or several.
+    pub(crate) fn decode(
+        decoder: &Decoder<E>,
+        stream: &str,
+        position: i64,
+        data: &str,
+        out: &mut Vec<Self>,
+    ) -> Result<(), Error> {
+        let mut events = Vec::with_capacity(1);
+        decoder
+            .decode(data, &mut events)
+            .map_err(|error| Error::json(error).in_stream(stream).at(position))?;
+        let position = position.cast_unsigned();
+        out.extend(events.into_iter().map(|event| Self {
+            stream: stream.to_owned(),
+            position,
+            event,
+        }));
+        Ok(())
+    }
+}
+
+/// What a fold made of a stream.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Folded<S> {
+    /// The state after the stream's last event.
+    pub state: S,
+    /// The stream's position, to expect in an append that depends on `state`.
+    pub position: u64,
+}
+
+impl Store {
+    /// Folds a stream, fetching only the kinds that the fold reads.
+    ///
+    /// An unknown kind or a newer version is an error all the same. A stream that does not exist
+    /// gives the initial state, at position 0.
+    pub async fn fold<E, F>(&self, stream: &str, fold: F) -> Result<Folded<F::State>, Error>
+    where
+        E: EventSourced,
+        F: IntoFold<E>,
+    {
+        name::check_stream(stream, None)?;
+        let fold = async {
+            let mut session = self.session(None).await?;
+            let head = Head::fetch(session.connection(), stream, None).await?;
+            let fold = catch_up(session.connection(), stream, head, 0, fold.into_fold()).await?;
+            self.release(session);
+            Ok(Folded {
+                state: fold.into_state(),
+                position: head.position.cast_unsigned(),
+            })
+        };
+        fold.map_err(|error: Error| error.in_stream(stream)).await
+    }
+
+    /// The events that a stream holds when reading starts, in order. The first error ends them.
+    ///
+    /// They are fetched a page at a time, and no connection is held between pages.
+    pub fn read<E>(&self, stream: &str) -> BoxStream<'static, Result<Recorded<E>, Error>>
+    where
+        E: EventSourced + Send,
+    {
+        self.read_after(stream, 0)
+    }
+
+    /// Like [`read`](Self::read), without the events up to and including `position`.
+    pub fn read_after<E>(
+        &self,
+        stream: &str,
+        position: u64,
+    ) -> BoxStream<'static, Result<Recorded<E>, Error>>
+    where
+        E: EventSourced + Send,
+    {
+        let pages = Pages::new(self.clone(), stream, position);
+        let rows = Vec::new().into_iter();
+        let state = (pages, rows, Decoder::new());
+        stream::try_unfold(state, async |(mut pages, mut rows, decoder)| {
+            if rows.len() == 0 {
+                rows = pages.next().await?.into_iter();
+            }
+            let Some((position, data)) = rows.next() else {
+                return Ok::<_, Error>(None);
+            };
+            let mut events = Vec::new();
+            Recorded::decode(&decoder, &pages.stream, position, &data, &mut events)?;
+            Ok(Some((stream::iter(events).map(Ok), (pages, rows, decoder))))
+        })
+        .try_flatten()
+        .boxed()
+    }
+}
+
+/// Where a stream stands.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Head {
+    /// `None` for a stream that does not exist.
+    pub(crate) id: Option<i64>,
+    pub(crate) position: i64,
+    /// Where the batch with the given key ends, if there is one.
+    pub(crate) keyed: Option<i64>,
+}
+
+impl Head {
+    pub(crate) async fn fetch(
+        connection: Connection<'_>,
+        stream: &str,
+        key: Option<&str>,
+    ) -> sqlx::Result<Self> {
+        let sql = "SELECT id, position,
+                       (SELECT position FROM foldlog_events WHERE stream = id AND key = $2)
+                   FROM foldlog_streams WHERE name = $1";
+        let row = on_either!(connection, Connection(connection) => {
+            sqlx::query_as(sql).bind(stream).bind(key).fetch_optional(connection).await?
+        });
+        Ok(
+            row.map_or_else(Self::default, |(id, position, keyed)| Self {
+                id,
+                position,
+                keyed,
+            }),
+        )
+    }
+}
+
+/// Applies the events after position `after`, up to the head.
+pub(crate) async fn catch_up<E: EventSourced, S>(
+    mut connection: Connection<'_>,
+    stream: &str,
+    head: Head,
+    after: i64,
+    fold: Fold<E, S>,
+) -> Result<Fold<E, S>, Error> {
+    let decoder = Decoder::for_fold(&fold);
+    let skipped: Vec<_> = decoder
+        .skipped()
+        .filter(|(kind, _)| !kind.contains('\0'))
+        .collect();
+    let (mut fold, mut events, mut reached) = (Some(fold), Vec::new(), after);
+    scan(
+        connection.reborrow(),
+        head,
+        after,
+        &skipped,
+        |position, data| {
+            decoder
+                .decode(data, &mut events)
+                .map_err(|error| Error::json(error).at(position))?;
+            fold = fold.take().map(|fold| fold.apply_all(&events));
+            events.clear();
+            reached = position;
+            Ok(ControlFlow::Continue(()))
+        },
+    )
+    .await?;
+    // Rows that did not come were either skipped or erased since the head was read.
+    if reached < head.position && Head::fetch(connection, stream, None).await?.id != head.id {
+        return Err(Error::erased());
+    }
+    Ok(fold.expect("every step puts the fold back"))
+}
+
+/// Visits the stored events after position `after`, up to the head, but for the `skipped` kinds up
+/// to their given versions.
+pub(crate) async fn scan(
+    connection: Connection<'_>,
+    head: Head,
+    after: i64,
+    skipped: &[(&str, u32)],
+    mut visit: impl FnMut(i64, &str) -> Result<ControlFlow<()>, Error>,
+) -> Result<(), Error> {
+    if after >= head.position {
+        return Ok(());
+    }
+    let mut sql = "SELECT position, data FROM foldlog_events
+                   WHERE stream = $1 AND position > $2 AND position <= $3"
+        .to_owned();
+    if !skipped.is_empty() {
+        sql += " AND version > CASE kind";
+        for (parameter, (_, version)) in (4..).zip(skipped) {
+            write!(sql, " WHEN ${parameter} THEN {version}").expect("a String takes any text");
+        }
+        sql += " ELSE 0 END";
+    }
+    sql += " ORDER BY position";
+    on_either!(connection, Connection(connection) => {
+        let query = sqlx::query(AssertSqlSafe(sql)).bind(head.id).bind(after).bind(head.position);
+        let query = skipped.iter().fold(query, |query, (kind, _)| query.bind(kind));
+        let mut rows = query.fetch(connection);
+        while let Some(row) = rows.try_next().await? {
+            // The layout fixes the types, and checking them for each row is slow.
+            if visit(row.try_get_unchecked(0)?, row.try_get_unchecked(1)?)?.is_break() {
+                break;
+            }
+        }
+    });
+    Ok(())
+}

@@ -1,0 +1,43 @@
+CREATE TABLE foldlog_streams (
+    id       INTEGER PRIMARY KEY,
+    -- NULL once the stream is erased. The row stays, so that no id is used twice.
+    name     TEXT UNIQUE,
+    position INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE foldlog_events (
+    -- Without AUTOINCREMENT, numbers that cursors have passed would come back after an erasure.
+    sequence    INTEGER PRIMARY KEY AUTOINCREMENT,
+    stream      INTEGER NOT NULL,
+    position    INTEGER NOT NULL,
+    recorded_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
+    version     INTEGER NOT NULL,
+    kind        TEXT NOT NULL,
+    -- On the last event of a batch.
+    key         TEXT,
+    data        TEXT NOT NULL,
+    UNIQUE (stream, position)
+) STRICT;
+CREATE INDEX foldlog_events_key ON foldlog_events (stream, key) WHERE key IS NOT NULL;
+
+CREATE TABLE foldlog_cursors (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    name     TEXT NOT NULL UNIQUE,
+    sequence INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE TRIGGER foldlog_events_update BEFORE UPDATE ON foldlog_events
+BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (UPDATE on foldlog_events)'); END;
+
+CREATE TRIGGER foldlog_events_delete BEFORE DELETE ON foldlog_events
+WHEN NOT EXISTS (SELECT 1 FROM foldlog_streams WHERE id = OLD.stream AND name IS NULL)
+BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (DELETE on foldlog_events)'); END;
+
+-- REPLACE deletes the row in its way without running delete triggers.
+CREATE TRIGGER foldlog_events_replace BEFORE INSERT ON foldlog_events
+WHEN EXISTS (SELECT 1 FROM foldlog_events WHERE sequence = NEW.sequence)
+  OR EXISTS (SELECT 1 FROM foldlog_events WHERE stream = NEW.stream AND position = NEW.position)
+BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (REPLACE on foldlog_events)'); END;
+
+CREATE TRIGGER foldlog_streams_delete BEFORE DELETE ON foldlog_streams
+BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (DELETE on foldlog_streams)'); END;

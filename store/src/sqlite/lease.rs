@@ -1,0 +1,89 @@
+//! Which subscriber is a cursor's active one.
+
+use std::collections::HashMap;
+use std::fs::{File, TryLockError};
+use std::io;
+use std::sync::Arc;
+
+use tokio::sync::{Mutex, OwnedMutexGuard, watch};
+
+#[derive(Debug, Clone)]
+pub(super) enum Locks {
+    /// A file for each cursor beside this database file. The system frees a dead process's locks.
+    Beside(String),
+    Memory(Arc<Mutex<HashMap<i64, Arc<Mutex<()>>>>>),
+}
+
+enum Lock {
+    File(File),
+    Memory { _guard: OwnedMutexGuard<()> },
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child that is being spawned shares the descriptor.
+        if let Self::File(file) = self {
+            let _ = file.unlock();
+        }
+    }
+}
+
+pub(crate) struct Lease {
+    locks: Locks,
+    held: Option<(i64, Lock)>,
+    appended: watch::Receiver<()>,
+}
+
+impl Lease {
+    pub(super) fn new(locks: Locks, appended: watch::Receiver<()>) -> Self {
+        Self {
+            locks,
+            held: None,
+            appended,
+        }
+    }
+
+    pub(crate) fn holds(&self, cursor: i64) -> bool {
+        self.held.as_ref().is_some_and(|(held, _)| *held == cursor)
+    }
+
+    pub(crate) async fn try_take(&mut self, cursor: i64) -> sqlx::Result<bool> {
+        let lock = match &self.locks {
+            Locks::Beside(database) => {
+                let path = format!("{database}-cursor-{cursor}.lock");
+                try_lock(&path)
+                    .map_err(|error| io::Error::new(error.kind(), format!("{path}: {error}")))?
+            }
+            Locks::Memory(locks) => {
+                let lock = locks.lock().await.entry(cursor).or_default().clone();
+                lock.try_lock_owned()
+                    .ok()
+                    .map(|_guard| Lock::Memory { _guard })
+            }
+        };
+        self.held = lock.map(|lock| (cursor, lock));
+        Ok(self.held.is_some())
+    }
+
+    pub(crate) async fn refresh(&mut self) -> sqlx::Result<()> {
+        self.appended.mark_unchanged();
+        Ok(())
+    }
+
+    /// Only this store's own appends wake it. Polling finds the rest.
+    pub(crate) async fn woken(&mut self) -> sqlx::Result<()> {
+        self.appended
+            .changed()
+            .await
+            .map_err(|_| sqlx::Error::PoolClosed)
+    }
+}
+
+fn try_lock(path: &str) -> io::Result<Option<Lock>> {
+    let file = super::private().create(true).open(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(Lock::File(file))),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
+}

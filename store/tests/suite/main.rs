@@ -1,0 +1,17 @@
+//! One suite for both databases. The PostgreSQL half is ignored unless it is asked for:
+//!
+//! ```sh
+//! store/postgres.sh run cargo test -p foldlog-store --test suite -- --ignored
+//! ```
+
+mod account;
+mod append;
+mod database;
+mod decide;
+mod postgres;
+mod processes;
+mod read;
+mod sqlite;
+mod subscribe;
+mod tables;
+mod transfer;
