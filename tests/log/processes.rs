@@ -40,12 +40,13 @@ impl Writer {
         writer
     }
 
+    fn is_running(&mut self) -> bool {
+        self.0.try_wait().unwrap().is_none()
+    }
+
     /// Gives the last position that the child acknowledged.
     fn kill(&mut self) -> Option<u64> {
-        assert!(
-            self.0.try_wait().unwrap().is_none(),
-            "the child is still running"
-        );
+        assert!(self.is_running(), "the child is still running");
         self.0.kill().and_then(|()| self.0.wait()).unwrap();
         let lines = self.1.by_ref().lines().map(Result::unwrap);
         lines
@@ -167,7 +168,17 @@ fn a_killed_writer_loses_nothing_acknowledged_and_leaves_no_partial_batch() {
             "a_killed_writer_loses_nothing_acknowledged_and_leaves_no_partial_batch",
             &path,
         );
-        thread::sleep(Duration::from_micros(rng.u64(..40_000)));
+        if rng.bool() {
+            thread::sleep(Duration::from_micros(rng.u64(..40_000)));
+        } else {
+            // Most of the child's time goes on encoding, so aim for when it writes a large batch.
+            let len = || fs::metadata(&path).unwrap().len();
+            let far = len() + rng.u64(..600_000);
+            while len() < far && child.is_running() {
+                thread::yield_now();
+            }
+            thread::sleep(Duration::from_micros(rng.u64(..200)));
+        }
         acknowledged = child.kill().unwrap_or(acknowledged);
 
         torn += u32::from(open(&path).torn_tail().is_some());
