@@ -3,44 +3,15 @@
 mod large;
 mod lines;
 mod reader;
+#[path = "../log/sample.rs"]
+mod sample;
 mod write;
 
-use std::fs;
 use std::io::{self, Read};
-use std::path::PathBuf;
 
-use foldlog::{ErrorKind, EventSourced, Fold, jsonl};
-use tempfile::TempDir;
+use foldlog::{ErrorKind, jsonl};
 
-#[derive(Debug, Clone, PartialEq, EventSourced)]
-#[serde(rename_all = "lowercase")]
-enum Event {
-    Add { n: u64 },
-    Say { text: String },
-}
-
-const A: &str = r#"{"type":"add","n":1}"#;
-const B: &str = r#"{"type":"add","n":2}"#;
-
-fn add(n: u64) -> Event {
-    Event::Add { n }
-}
-
-fn say(text: impl Into<String>) -> Event {
-    Event::Say { text: text.into() }
-}
-
-/// Reads `add` alone, and is sensitive to order.
-fn adds() -> Fold<Event, u64> {
-    Fold::new(0).on(|hash: u64, add: event::Add| hash.wrapping_mul(31).wrapping_add(*add.n))
-}
-
-fn file(bytes: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
-    let directory = tempfile::tempdir().unwrap();
-    let path = directory.path().join("events.jsonl");
-    fs::write(&path, bytes).unwrap();
-    (directory, path)
-}
+use crate::sample::*;
 
 /// Hands over a few bytes at a time, as a pipe may.
 struct Trickle<'a>(&'a [u8], usize);
@@ -79,7 +50,7 @@ fn refused(bytes: impl AsRef<[u8]>, kind: ErrorKind, line: u64, words: &str) {
     assert_eq!((error.kind(), error.line()), (kind, Some(line)), "{error}");
     let message = error.to_string();
     assert!(
-        message.contains(&format!("events.jsonl:{line}: ")) && message.contains(words),
+        message.contains(&format!("log.jsonl:{line}: ")) && message.contains(words),
         "{message}"
     );
 }

@@ -186,6 +186,10 @@ fn l20_a_filtered_or_edited_log_is_read_only_by_ignoring_its_keys() {
                 .unwrap(),
             expected
         );
+        assert_eq!(
+            foldlog::testing::Fixture::<Event>::load(&path)[..],
+            expected
+        );
         let opened = Err(assert_not_opened(&text, ErrorKind::Damage));
         for read in jsonl_reads(&path)
             .into_iter()
@@ -218,4 +222,61 @@ fn l20_ignoring_keys_shows_lines_picked_from_a_batch() {
         [add(2)]
     );
     assert_not_opened(picked, ErrorKind::Damage);
+}
+
+#[test]
+fn however_a_log_is_mangled_no_read_invents_history_and_opening_loses_no_byte() {
+    let all: Vec<_> = (0..12)
+        .map(|n| {
+            if n % 2 == 0 {
+                add(n)
+            } else {
+                say("é".repeat(n as usize * 20))
+            }
+        })
+        .collect();
+    let text = logged("", all.chunks(3)).into_bytes();
+    for seed in 0..200 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut bytes = text.clone();
+        for _ in 0..rng.usize(1..4) {
+            // A first line without its key would be a sound plain line.
+            let start = rng.usize(100..bytes.len());
+            let end = bytes.len().min(start + (1 << rng.u8(..11)));
+            match rng.u8(..6) {
+                0 => bytes.truncate(start + 1),
+                1 => bytes[start..end].fill(0),
+                2 => bytes[start..end].fill_with(|| rng.u8(..)),
+                3 => drop(bytes.drain(start + 1..end)),
+                4 => bytes.extend_from_within(start..end),
+                _ => bytes.insert(start, rng.choice(*b"\n\r {}\"").unwrap()),
+            }
+        }
+        let (_directory, path) = file(&bytes);
+        for events in jsonl_reads(&path)
+            .into_iter()
+            .chain(log_reads(&path))
+            .flatten()
+        {
+            assert!(
+                all.starts_with(&events) && events.len() % 3 == 0,
+                "seed {seed}"
+            );
+        }
+        let (kept, _) = salvaged(&bytes);
+        let mut written = all.iter();
+        assert!(
+            kept.iter().all(|event| written.any(|other| other == event)),
+            "seed {seed}"
+        );
+
+        let side = Log::<Event>::open(&path)
+            .ok()
+            .and_then(|log| log.torn_tail().cloned());
+        let side = side.map_or(Vec::new(), |tail| fs::read(tail.path).unwrap());
+        assert!(
+            [fs::read(&path).unwrap(), side].concat() == bytes,
+            "seed {seed}"
+        );
+    }
 }

@@ -6,49 +6,15 @@ mod format;
 mod processes;
 mod reads;
 mod recovery;
+mod sample;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use foldlog::log::{Log, Options, Stored};
-use foldlog::{ErrorKind, EventSourced, Fold, jsonl};
-use tempfile::TempDir;
+use foldlog::{ErrorKind, jsonl};
 
-#[derive(Debug, Clone, PartialEq, EventSourced)]
-#[serde(rename_all = "lowercase")]
-enum Event {
-    Add { n: u64 },
-    Say { text: String },
-}
-
-const A: &str = r#"{"type":"add","n":1}"#;
-const B: &str = r#"{"type":"add","n":2}"#;
-
-fn add(n: u64) -> Event {
-    Event::Add { n }
-}
-
-fn say(text: impl Into<String>) -> Event {
-    Event::Say { text: text.into() }
-}
-
-/// Reads `add` alone, and is sensitive to order.
-fn adds() -> Fold<Event, u64> {
-    Fold::new(0).on(|hash: u64, add: event::Add| hash.wrapping_mul(31).wrapping_add(*add.n))
-}
-
-/// A path where there is no file yet.
-fn scratch() -> (TempDir, PathBuf) {
-    let directory = tempfile::tempdir().unwrap();
-    let path = directory.path().join("log.jsonl");
-    (directory, path)
-}
-
-fn file(bytes: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
-    let (directory, path) = scratch();
-    fs::write(&path, bytes).unwrap();
-    (directory, path)
-}
+use crate::sample::*;
 
 fn open(path: &Path) -> Log<Event> {
     Log::open(path).unwrap()

@@ -41,10 +41,10 @@ use std::path::Path;
 pub(crate) use chain::Place;
 pub use error::Error;
 pub(crate) use error::InFile;
-#[allow(unused_imports)]
-pub(crate) use lines::{Line, Lines, Mark};
+#[cfg(feature = "inspect")]
+pub(crate) use lines::Line;
+pub(crate) use lines::{Lines, Mark};
 pub use reader::{Reader, Record};
-#[allow(unused_imports)]
 pub(crate) use replay::Sink;
 
 use crate::{EventSourced, json};

@@ -1,14 +1,11 @@
 //! Watches a file for new lines.
 
 use std::fmt;
-use std::fs::File;
 use std::iter::FusedIterator;
-use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::identity::Identity;
-use super::open::regular;
 use super::stored::{Stored, Unpacker};
 use crate::jsonl::file::Shared;
 use crate::jsonl::tail::Tail;
@@ -29,9 +26,10 @@ pub(crate) struct Follower {
 
 impl Follower {
     /// Follows a log or a plain file from its start.
-    #[allow(dead_code)]
-    pub(crate) fn open(path: &Path) -> Result<Follower, Error> {
-        Follower::new(regular(File::open(path), path)?, Place::START)
+    #[cfg(feature = "inspect")]
+    pub(crate) fn open(path: &std::path::Path) -> Result<Follower, Error> {
+        let file = super::open::regular(std::fs::File::open(path), path)?;
+        Follower::new(file, Place::START)
     }
 
     pub(super) fn new(file: Shared, start: Place) -> Result<Follower, Error> {

@@ -14,7 +14,7 @@ use crate::json::Decoder;
 use crate::jsonl::file::Shared;
 use crate::jsonl::tail::Tail;
 use crate::jsonl::{Error, InFile, Lines, Place};
-use crate::{EventSourced, Fold, IntoFold};
+use crate::{EventSourced, IntoFold};
 
 /// What a log holds, for reading. A [`Log`](super::Log) dereferences to it, and
 /// [`Log::open_read_only`](super::Log::open_read_only) gives one alone.
@@ -132,7 +132,6 @@ impl<E: EventSourced> History<E> {
 }
 
 /// For checkpoints, which resume from a place that they remember.
-#[allow(dead_code)]
 impl<E: EventSourced> History<E> {
     /// Whether the log still has all the lines that it had up to `place`.
     ///
@@ -165,20 +164,6 @@ impl<E: EventSourced> History<E> {
     /// The lines between two places that the log holds. See [`Lines::replay`].
     pub(crate) fn lines_between(&self, start: Place, end: Place) -> Lines {
         self.lines(start, &Tail::at(end))
-    }
-
-    /// Folds the events between two places that the log holds.
-    pub(crate) fn fold_between<S>(
-        &self,
-        start: Place,
-        end: Place,
-        fold: Fold<E, S>,
-    ) -> Result<Fold<E, S>, Error>
-    where
-        E: Send,
-    {
-        self.lines_between(start, end)
-            .replay(&Decoder::for_fold(&fold), fold, &mut Err)
     }
 }
 

@@ -41,7 +41,7 @@ use std::sync::Arc;
 
 pub(crate) use batch::Batch;
 pub use follow::Follow;
-#[allow(unused_imports)]
+#[cfg(feature = "inspect")]
 pub(crate) use follow::Follower;
 pub use history::History;
 pub use open::{Options, TornTail};
