@@ -15,10 +15,10 @@ use self::events::{ChatEvent, Finish, Role, Status, chat_event};
 const PUSHES: usize = 4_000_000;
 const CAPACITIES: [usize; 2] = [100, 100_000];
 
-/// Mostly text deltas, in a random order.
-fn script(text: &str, len: usize) -> Vec<ChatEvent> {
-    let mut random = fastrand::Rng::with_seed(7);
-    let event = |_| match random.u8(..20) {
+/// Mostly text deltas. Each event is built in place, which costs less than cloning one would.
+#[inline(always)]
+fn event(dice: u8, text: &str) -> ChatEvent {
+    match dice {
         0 => ChatEvent::StatusChanged {
             status: Status::Busy,
         },
@@ -32,17 +32,13 @@ fn script(text: &str, len: usize) -> Vec<ChatEvent> {
             finish: Finish::Stop,
         },
         _ => ChatEvent::TextStreamed { text: text.into() },
-    };
-    (0..len).map(event).collect()
+    }
 }
 
-fn stream(script: &[ChatEvent]) -> impl Iterator<Item = ChatEvent> {
-    script.iter().cycle().take(PUSHES).cloned()
-}
-
-fn by_hand(script: &[ChatEvent], capacity: usize) -> (bool, usize) {
+fn by_hand(script: &[u8], text: &str, capacity: usize) -> (bool, usize) {
     let (mut deque, mut busy) = (VecDeque::new(), false);
-    for event in stream(script) {
+    for &dice in script {
+        let event = event(dice, text);
         if let ChatEvent::StatusChanged { status } = event {
             busy = status == Status::Busy;
         }
@@ -54,31 +50,32 @@ fn by_hand(script: &[ChatEvent], capacity: usize) -> (bool, usize) {
     (busy, black_box(&deque).len())
 }
 
-fn buffered(script: &[ChatEvent], capacity: usize) -> (bool, usize) {
+fn buffered(script: &[u8], text: &str, capacity: usize) -> (bool, usize) {
     let is_busy = |_: bool, event: chat_event::StatusChanged| *event.status == Status::Busy;
     let mut buffer = Buffer::new(capacity).with(Fold::new(false).on(is_busy));
-    for event in stream(script) {
-        buffer.push(event);
+    for &dice in script {
+        buffer.push(event(dice, text));
     }
     (*buffer.state(), black_box(&buffer).recent().len())
 }
 
 fn main() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let shuffled: Vec<u8> = (0..PUSHES).map(|_| random.u8(..20)).collect();
+    let repeating: Vec<u8> = (0..20).cycle().take(PUSHES).collect();
     // The last leaves only the containers to time: nothing is allocated and no branch is missed.
-    for (what, text, len) in [
-        ("that own text", "a few streamed words ", 20_000),
-        ("that own no memory", "", 20_000),
-        ("that own no memory and repeat", "", 32),
-    ] {
-        let script = script(text, len);
+    let workloads = [
+        ("chat events", &shuffled, "a few streamed words "),
+        ("events without text", &shuffled, ""),
+        ("events without text, in a fixed order", &repeating, ""),
+    ];
+    for (what, script, text) in workloads {
         for capacity in CAPACITIES {
-            Race::new(format!(
-                "{PUSHES} pushes of events {what}, at capacity {capacity}"
-            ))
-            .with("VecDeque", || by_hand(&script, capacity))
-            .with("Buffer", || buffered(&script, capacity))
-            .run(9)
-            .ratio("Buffer", &["VecDeque"]);
+            Race::new(format!("{PUSHES} pushes of {what}, at capacity {capacity}"))
+                .with("VecDeque", || by_hand(script, text, capacity))
+                .with("Buffer", || buffered(script, text, capacity))
+                .run(9)
+                .ratio("Buffer", &["VecDeque"]);
         }
     }
 }

@@ -16,6 +16,8 @@ pub(crate) struct Window<E> {
     limits: Limits,
     /// Never wraps around, so that it is one slice.
     recent: VecDeque<E>,
+    /// How many more pushes `recent` takes before it would wrap.
+    room: usize,
     /// How many events came before `recent`.
     evicted: u64,
     /// Indexed by kind.
@@ -26,9 +28,9 @@ pub(crate) struct Window<E> {
 
 /// The newest event of one kind.
 struct Newest<E> {
-    /// Its index in the whole history, while it is in the window.
-    index: Option<u64>,
-    /// The event itself, once it has left.
+    /// Its number in the whole history, counted from 1. Any up to `evicted` is not in the window.
+    number: u64,
+    /// The event itself, once it has left the window.
     held: Option<E>,
 }
 
@@ -58,8 +60,8 @@ impl<E> Window<E> {
 
     pub(super) fn newest(&self, kind: usize) -> Option<&E> {
         let newest = &self.newest[kind];
-        match newest.index {
-            Some(index) => Some(&self.recent[(index - self.evicted) as usize]),
+        match newest.number.checked_sub(self.evicted + 1) {
+            Some(index) => Some(&self.recent[index as usize]),
             None => newest.held.as_ref(),
         }
     }
@@ -70,12 +72,13 @@ impl<E: EventSourced> Window<E> {
         // One more than the schema has, for the `unknown` variant.
         let kinds = 0..=E::SCHEMA.kinds.variants.len();
         let none = |_| Newest {
-            index: None,
+            number: 0,
             held: None,
         };
         Self {
             limits,
             recent: VecDeque::new(),
+            room: 0,
             evicted: 0,
             newest: kinds.map(none).collect(),
             bytes: 0,
@@ -105,57 +108,67 @@ impl<E: EventSourced> Window<E> {
 
     pub(super) fn limit_bytes(&mut self, bytes: usize) {
         self.limits.bytes = bytes;
-        self.trim();
+        self.shed_bytes();
     }
 
     #[inline]
     pub(super) fn push(&mut self, event: E) {
-        self.bytes += weight(&event);
+        if self.room == 0 {
+            self.make_room();
+        }
+        self.room -= 1;
+        let len = self.recent.len();
+        let mut freed = 0;
         let newest = &mut self.newest[event.kind_index()];
-        newest.index = Some(self.evicted + self.recent.len() as u64);
+        newest.number = self.evicted + len as u64 + 1;
         if let Some(outdated) = &newest.held {
-            self.bytes = self.bytes.saturating_sub(weight(outdated));
+            freed = weight(outdated);
             newest.held = None;
         }
+        let bytes = self.bytes + weight(&event);
         self.recent.push_back(event);
-        if !self.recent.as_slices().1.is_empty() {
-            self.straighten();
+        if len == self.limits.events {
+            freed += self.evict();
         }
-        self.trim();
+        self.bytes = bytes.saturating_sub(freed);
+        if self.bytes > self.limits.bytes {
+            self.shed_bytes();
+        }
     }
 
     /// Moves the events to the front of their allocation. The room left behind them is a fixed
     /// share of their number, which makes the cost of this move constant for each push.
     #[cold]
-    fn straighten(&mut self) {
+    fn make_room(&mut self) {
         let mut events = Vec::from(mem::take(&mut self.recent));
-        let room = events.len() / 2 + 64;
-        events.reserve_exact(room);
+        self.room = events.len() / 2 + 64;
+        events.reserve_exact(self.room);
         // A window of many small events may have given way to a few large ones.
-        events.shrink_to(events.len() + 2 * room);
+        events.shrink_to(events.len() + 2 * self.room);
         self.recent = events.into();
     }
 
-    #[inline]
-    fn trim(&mut self) {
+    #[inline(never)]
+    fn shed_bytes(&mut self) {
         // The last event is the newest of its kind, so evicting it would free nothing.
-        while self.recent.len() > self.limits.events
-            || (self.bytes > self.limits.bytes && self.recent.len() > 1)
-        {
-            let Some(oldest) = self.recent.pop_front() else {
-                return;
-            };
-            let newest = &mut self.newest[oldest.kind_index()];
-            if newest.index == Some(self.evicted) {
-                *newest = Newest {
-                    index: None,
-                    held: Some(oldest),
-                };
-            } else {
-                self.bytes = self.bytes.saturating_sub(weight(&oldest));
-            }
-            self.evicted += 1;
+        while self.bytes > self.limits.bytes && self.recent.len() > 1 {
+            self.bytes = self.bytes.saturating_sub(self.evict());
         }
+    }
+
+    /// Takes the oldest event out of the window, and gives the weight that this frees.
+    #[inline(always)]
+    fn evict(&mut self) -> usize {
+        let Some(oldest) = self.recent.pop_front() else {
+            return 0;
+        };
+        self.evicted += 1;
+        let newest = &mut self.newest[oldest.kind_index()];
+        if newest.number != self.evicted {
+            return weight(&oldest);
+        }
+        newest.held = Some(oldest);
+        0
     }
 }
 
