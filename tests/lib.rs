@@ -57,12 +57,15 @@ macro_rules! manual {
 
 manual! {
     readme: "../README.md",
+    buffer: "../docs/buffer.md",
     changing_events: "../docs/changing-events.md",
     events: "../docs/events.md",
     inspector: "../docs/inspector.md",
+    live: "../docs/live.md",
     log: "../docs/log.md",
     log_format: "../docs/log-format.md",
     projections: "../docs/projections.md",
     reading: "../docs/reading.md",
     testing: "../docs/testing.md",
+    when_to_use: "../docs/when-to-use.md",
 }

@@ -1,9 +1,10 @@
 //! Recording events through a `Live`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, Barrier};
 use std::task::{Context, Waker};
 use std::thread;
 
@@ -159,6 +160,41 @@ async fn tasks_update_the_state_in_the_order_of_the_log() {
     let late = live.record_at_async(199, [add(0)]).await;
     assert_eq!(late.unwrap_err().kind(), ErrorKind::Conflict);
     assert_eq!(live.record_at_async(200, [add(0)]).await.unwrap(), 201);
+}
+
+#[test]
+fn records_that_queue_behind_a_slow_reader_do_not_block_and_share_a_sync() {
+    let scratch = Scratch::new();
+    let live = Live::open(&scratch.path, transcript()).unwrap();
+    let turn = Barrier::new(2);
+    thread::scope(|scope| {
+        scope.spawn(|| live.read(|_| [turn.wait(), turn.wait()]));
+        turn.wait();
+        for n in 0..50 {
+            let record = pin!(live.record_async(add(n)));
+            assert!(
+                record
+                    .poll(&mut Context::from_waker(Waker::noop()))
+                    .is_pending()
+            );
+        }
+        turn.wait();
+    });
+    live.until(|seen| seen.len() == 50).wait().unwrap();
+    assert_eq!(live.state().unwrap(), Vec::from_iter(0..50));
+
+    // Each line says how far the file had been synced when it was written.
+    let synced = |line: &str| {
+        let key = &serde_json::from_str::<serde_json::Value>(line).unwrap()["_log"];
+        key[1].as_u64().unwrap() - key[4].as_u64().unwrap()
+    };
+    let syncs = BTreeSet::from_iter(
+        fs::read_to_string(&scratch.path)
+            .unwrap()
+            .lines()
+            .map(synced),
+    );
+    assert!(syncs.len() <= 2, "{syncs:?}");
 }
 
 #[test]

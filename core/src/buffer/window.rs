@@ -157,6 +157,7 @@ impl<E: EventSourced> Window<E> {
     }
 
     /// Takes the oldest event out of the window, and gives the weight that this frees.
+    // With two callers it is otherwise left as a call, which a push feels.
     #[inline(always)]
     fn evict(&mut self) -> usize {
         let Some(oldest) = self.recent.pop_front() else {

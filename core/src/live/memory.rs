@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use super::exclusive::{Exclusive, Guard};
@@ -21,14 +21,14 @@ pub(super) struct Memory<E, S> {
     current: Exclusive<Current<E, S>>,
     /// That of `current.end`, for those who should not wait for the lock.
     position: AtomicU64,
+    /// A panic cut a batch short. It is set with `current` locked.
+    poisoned: AtomicBool,
 }
 
 struct Current<E, S> {
     buffer: Buffer<E, S>,
     /// The end of the last batch that the buffer took whole.
     end: Place,
-    /// A step panicked, or an evicted event's destructor did and cut a batch short.
-    poisoned: bool,
     watchers: Vec<(Condition<S>, Weak<Signal>)>,
 }
 
@@ -45,10 +45,10 @@ impl<E, S> Memory<E, S> {
                 .map(Mutex::new)
                 .map_err(|reason| reason.in_file(log)),
             position: AtomicU64::new(end.position),
+            poisoned: AtomicBool::new(false),
             current: Exclusive::new(Current {
                 buffer,
                 end,
-                poisoned: false,
                 watchers: Vec::new(),
             }),
         }
@@ -70,24 +70,25 @@ impl<E, S> Memory<E, S> {
     /// Gives the position of a batch that is in the log, if the buffer took it too.
     pub(super) fn confirm(&self, end: Place) -> Result<u64, Error> {
         if self.position() < end.position {
-            return Err(self.poisoned("the events are in the log, but a step of the fold panicked"));
+            return Err(self.lost("the events are in the log, but a step of the fold panicked"));
         }
         Ok(end.position)
     }
 
     fn sound(&self) -> Result<Guard<'_, Current<E, S>>, Error> {
         let current = self.current.lock();
-        if current.poisoned {
-            return Err(self.lost());
+        self.check().map(|()| current)
+    }
+
+    /// Fails if the state is lost. It takes no lock, so an async record never waits for a reader.
+    pub(super) fn check(&self) -> Result<(), Error> {
+        if self.poisoned.load(Ordering::Acquire) {
+            return Err(self.lost("a step of the fold panicked"));
         }
-        Ok(current)
+        Ok(())
     }
 
-    fn lost(&self) -> Error {
-        self.poisoned("a step of the fold panicked")
-    }
-
-    fn poisoned(&self, what: &str) -> Error {
+    fn lost(&self, what: &str) -> Error {
         let message = format!("{what}, so there is no state until the log is opened again");
         Error::new(ErrorKind::Poisoned, message).in_file(&self.log)
     }
@@ -123,7 +124,7 @@ impl<E: EventSourced, S> Memory<E, S> {
         };
         match catch_unwind(AssertUnwindSafe(|| current.buffer.extend(events))) {
             Ok(()) => current.end = end,
-            Err(_) => current.poisoned = true,
+            Err(_) => self.poisoned.store(true, Ordering::Release),
         }
         self.position.store(current.end.position, Ordering::Release);
         let mut finished = Vec::new();
@@ -165,8 +166,8 @@ impl<E: EventSourced, S> Memory<E, S> {
 
     /// How a wait for `condition` ends, if it ends now.
     fn judge(&self, current: &Current<E, S>, condition: &mut Condition<S>) -> Option<Outcome> {
-        if current.poisoned {
-            return Some(Ok(Err(self.lost())));
+        if let Err(lost) = self.check() {
+            return Some(Ok(Err(lost)));
         }
         let met = catch_unwind(AssertUnwindSafe(|| condition(current.buffer.state())));
         met.map(|met| met.then_some(Ok(current.end.position)))

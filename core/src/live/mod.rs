@@ -201,7 +201,8 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
         expected: Option<u64>,
         events: impl IntoIterator<Item = E>,
     ) -> Result<(Batch, Then), Error> {
-        self.memory.read(|_| ())?;
+        self.memory.assert_not_held();
+        self.memory.check()?;
         let events: Vec<E> = events.into_iter().collect();
         let mut batch = self.log.batch(&events)?;
         if let Some(position) = expected {
