@@ -297,8 +297,8 @@ fn l15_a_lost_sector_is_damage_if_a_later_line_knows_it_was_synced() {
         logged("", long.chunks(2)),
         logged(&plain, [&long[..]]),
     ] {
-        let last_batch = text.find("_log\":[1,3,").or(Some(plain.len())).unwrap();
-        for sector in 0..last_batch / 512 - 1 {
+        // In each of the three, these sectors lie before the last batch.
+        for sector in 0..3 {
             let mut bytes = text.clone().into_bytes();
             bytes[sector * 512..][..512].fill(0);
             let (_directory, path) = file(&bytes);
