@@ -50,6 +50,8 @@ impl Shared {
             let read = std::os::unix::fs::FileExt::read_at(self.file(), buffer, offset);
             #[cfg(windows)]
             let read = std::os::windows::fs::FileExt::seek_read(self.file(), buffer, offset);
+            #[cfg(not(any(unix, windows)))]
+            let read: io::Result<usize> = Err(io::ErrorKind::Unsupported.into());
             match read {
                 Ok(0) => {
                     let message = "the file shrank while it was being read";

@@ -91,7 +91,7 @@ fn lockable(log: &File, _path: &Path, _create: bool) -> io::Result<File> {
 }
 
 /// A side file, because a lock on Windows keeps readers out.
-#[cfg(windows)]
+#[cfg(not(unix))]
 fn lockable(_log: &File, path: &Path, create: bool) -> io::Result<File> {
     let path = super::create::side_path(&path.canonicalize()?, "lock");
     File::options()

@@ -32,6 +32,11 @@ impl Disk for System {
         Ok(())
     }
 
+    #[cfg(not(any(unix, windows)))]
+    fn write(&self, _: &File, _: &[u8], _: u64) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
     fn truncate(&self, file: &File, len: u64) -> io::Result<()> {
         file.set_len(len)
     }

@@ -9,7 +9,7 @@ use crate::jsonl::{Error, InFile};
 /// A device and an inode. Every append checks them, so this is one system call.
 #[cfg(unix)]
 type Id = (u64, u64);
-#[cfg(windows)]
+#[cfg(not(unix))]
 type Id = same_file::Handle;
 
 #[derive(Debug)]
@@ -23,7 +23,7 @@ impl Identity {
     pub(super) fn of(file: &Shared) -> Result<Identity, Error> {
         #[cfg(unix)]
         let id = file.file().metadata().map(|metadata| id_of(&metadata));
-        #[cfg(windows)]
+        #[cfg(not(unix))]
         let id = file.file().try_clone().and_then(Id::from_file);
         Ok(Identity {
             id: id.in_file(file.path())?,
@@ -53,7 +53,7 @@ fn look_up(path: &Path) -> io::Result<(Id, u64)> {
         .map(|metadata| (id_of(&metadata), metadata.len()))
 }
 
-#[cfg(windows)]
+#[cfg(not(unix))]
 fn look_up(path: &Path) -> io::Result<(Id, u64)> {
     let id = Id::from_path(path)?;
     let len = id.as_file().metadata()?.len();
