@@ -45,7 +45,8 @@ enum Action {
 enum Meanwhile {
     Nothing,
     Append(Vec<Chat>),
-    RestoreBackup,
+    /// The log goes back to its backup, and then on in another direction.
+    Fork(Vec<Chat>),
     DamageCheckpoints(usize),
     Change(Limits),
 }
@@ -73,7 +74,7 @@ fn action() -> impl Strategy<Value = Action> {
     let meanwhile = prop_oneof![
         3 => Just(Meanwhile::Nothing),
         2 => events(4).prop_map(Meanwhile::Append),
-        1 => Just(Meanwhile::RestoreBackup),
+        2 => events(12).prop_map(Meanwhile::Fork),
         1 => any::<usize>().prop_map(Meanwhile::DamageCheckpoints),
         1 => limits().prop_map(Meanwhile::Change),
     ];
@@ -190,7 +191,10 @@ fn a_live_answers_as_a_full_replay_does() {
                     match meanwhile {
                         Meanwhile::Nothing => {}
                         Meanwhile::Append(events) => _ = scratch.log().append_all(&events).unwrap(),
-                        Meanwhile::RestoreBackup => fs::write(&scratch.path, &backup).unwrap(),
+                        Meanwhile::Fork(events) => {
+                            fs::write(&scratch.path, &backup).unwrap();
+                            scratch.log().append_all(&events).unwrap();
+                        }
                         Meanwhile::DamageCheckpoints(at) => damage(&scratch, at),
                         Meanwhile::Change(new) => limits = new,
                     }
