@@ -307,6 +307,31 @@ fn r10_the_other_layouts_are_as_strict() {
 }
 
 #[test]
+fn r10_broken_punctuation_is_damage_wherever_it_stands() {
+    for line in [
+        r#"{"type":"add","n":1,}"#,
+        r#"{"type":"add",,"n":1}"#,
+        r#"{,"type":"add","n":1}"#,
+        r#"{"type":"add" "n":1}"#,
+        r#"{"type":"add","n" 1}"#,
+        r#"{"type":"add",n:1}"#,
+        r#"{"type":"add","n":1]"#,
+        r#"{"type":"add","n":1}}"#,
+        r#"{"type":"add","n":1x}"#,
+        r#"{"type":"add","v":01,"n":1}"#,
+        r#"{"type":"add","\x":0,"n":1}"#,
+        "{\"type\":\"add\",\"a long key\twith a tab\":0,\"n\":1}",
+        "{\"type\":\"add\",\u{c}\"n\":1}",
+    ] {
+        assert_eq!(
+            error::<Flat>(&format!("{line}\n")).kind(),
+            ErrorKind::Damage,
+            "{line}"
+        );
+    }
+}
+
+#[test]
 fn r15_nesting_is_limited_in_decoded_ignored_and_unknown_values() {
     let nested = |depth: usize| "[".repeat(depth) + &"]".repeat(depth);
     one::<Flat>(&format!(r#"{{"type":"any","value":{}}}"#, nested(126)));

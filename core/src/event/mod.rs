@@ -39,19 +39,21 @@ pub trait EventSourced: Immutable + Serialize + DeserializeOwned + 'static {
     #[doc(hidden)]
     fn as_unknown(&self) -> Option<&Unknown>;
 
-    /// A line as it was written, before any upcast.
+    /// Room for a line as it was written. It is filled in place, since handing a whole event up
+    /// through each layer as a result is a tenth of the cost of reading it.
     #[doc(hidden)]
-    type Stored;
+    type Stored: Default;
 
-    /// Reads an object that `route` describes, or fails. `None` is a line that was only checked.
+    /// Reads an object that `route` describes, or fails. A line that is only checked stores nothing.
     #[doc(hidden)]
     fn read<'de, A: MapAccess<'de>>(
         route: &Route<'_>,
         map: A,
-    ) -> Result<Option<Self::Stored>, A::Error>;
+        stored: &mut Self::Stored,
+    ) -> Result<(), A::Error>;
 
     #[doc(hidden)]
-    fn upcast(stored: Self::Stored, emit: &mut impl FnMut(Self)) -> Result<(), UpcastError>;
+    fn upcast(stored: &mut Self::Stored, emit: &mut impl FnMut(Self)) -> Result<(), UpcastError>;
 }
 
 /// A borrowed view of one kind of the events `E`. The derive makes one for each variant.

@@ -132,8 +132,16 @@ pub struct Route<'a> {
     pub(crate) version: u32,
     pub(crate) later: &'static [(&'static str, u32)],
     pub(crate) want: Want<'a>,
+    pub(crate) passed: Passed,
     /// The field at fault, where serde's path to the error cannot tell.
     pub(crate) blame: &'a Cell<Option<String>>,
+}
+
+/// Which of the two keys the read starts behind.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Passed {
+    pub tag: bool,
+    pub version: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -166,6 +174,7 @@ impl<'a> Route<'a> {
             version,
             later,
             want,
+            passed: Passed::default(),
             blame,
         })
     }

@@ -32,53 +32,25 @@ impl Display for UpcastError {
 
 impl core::error::Error for UpcastError {}
 
-/// The result of one step through a kind's history.
-pub enum Step<E, V> {
-    Today(E),
-    Next(V),
-    Retired(Origin, Vec<V>),
-}
-
 /// More retirements in a row than any history has: the upcasters are going round in a circle.
 const MAX_RETIREMENTS: u32 = 64;
 
-/// Takes steps until `stored` has become events of today.
-#[inline]
-pub fn run<E, V>(
-    stored: V,
-    step: impl Fn(V) -> Result<Step<E, V>, UpcastError> + Copy,
-    emit: &mut impl FnMut(E),
-) -> Result<(), UpcastError> {
-    run_at(0, stored, step, emit)
-}
-
-#[inline]
-fn run_at<E, V>(
+/// Upcasts what a retired kind has turned into. `depth` counts the retirements that led here.
+pub fn retire<V>(
+    origin: Origin,
     depth: u32,
-    mut stored: V,
-    step: impl Fn(V) -> Result<Step<E, V>, UpcastError> + Copy,
-    emit: &mut impl FnMut(E),
+    parts: Vec<V>,
+    mut upcast: impl FnMut(V, u32) -> Result<(), UpcastError>,
 ) -> Result<(), UpcastError> {
-    loop {
-        match step(stored)? {
-            Step::Today(event) => {
-                emit(event);
-                return Ok(());
-            }
-            Step::Next(next) => stored = next,
-            Step::Retired(origin, _) if depth == MAX_RETIREMENTS => {
-                return Err(UpcastError::new(
-                    origin,
-                    "retired kinds turn into each other without end",
-                ));
-            }
-            Step::Retired(_, parts) => {
-                return parts
-                    .into_iter()
-                    .try_for_each(|part| run_at(depth + 1, part, step, emit));
-            }
-        }
+    if depth == MAX_RETIREMENTS {
+        return Err(UpcastError::new(
+            origin,
+            "retired kinds turn into each other without end",
+        ));
     }
+    parts
+        .into_iter()
+        .try_for_each(|part| upcast(part, depth + 1))
 }
 
 /// Calls a user's upcaster. Passing it here gives a closure its argument's type.

@@ -1,7 +1,5 @@
 //! The adjacent layout, `{"type":"said","v":2,"data":{"text":"hi"}}`.
 
-use core::marker::PhantomData;
-
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
@@ -22,23 +20,22 @@ const fn keys<E: EventSourced>() -> (&'static str, &'static str) {
 pub fn read<'de, E: Versions, A: MapAccess<'de>>(
     route: &Route<'_>,
     mut map: A,
-) -> Result<Option<E::Stored>, A::Error> {
+    stored: &mut E::Stored,
+) -> Result<(), A::Error> {
     if let Want::Unknown(unknown) = route.want {
-        return payload::fallback::<E, A>(unknown, map);
+        return payload::fallback::<E, A>(unknown, map, stored);
     }
     let (tag, content) = const { keys::<E>() };
     let mut heading = Heading::new(route);
-    let mut stored = None;
+    let mut has_content = false;
     while let Some(Text(key)) = map.next_key()? {
         if key == tag {
             heading.tag(&mut map)?;
         } else if key == content {
-            if stored
-                .replace(map.next_value_seed(Content::<E>(route, PhantomData))?)
-                .is_some()
-            {
+            if core::mem::replace(&mut has_content, true) {
                 return Err(A::Error::duplicate_field(content));
             }
+            map.next_value_seed(Content::<E>(route, stored))?;
         } else if key == E::SCHEMA.version_key() {
             heading.version(&mut map)?;
         } else if key == LOG_KEY {
@@ -48,12 +45,12 @@ pub fn read<'de, E: Versions, A: MapAccess<'de>>(
         }
     }
     heading.finish()?;
-    match stored {
-        Some(stored) => Ok(stored),
-        None => Content::<E>(route, PhantomData)
-            .deserialize(&mut serde_json::Deserializer::from_str("null"))
-            .map_err(|_| A::Error::missing_field(content)),
+    if has_content {
+        return Ok(());
     }
+    Content::<E>(route, stored)
+        .deserialize(&mut serde_json::Deserializer::from_str("null"))
+        .map_err(|_| A::Error::missing_field(content))
 }
 
 #[inline]

@@ -2,18 +2,17 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::cell::Cell;
-use core::marker::PhantomData;
 
 use serde::de::DeserializeSeed;
 
-use super::envelope::Object;
 use super::error::without_position;
 use super::guess::{Guess, Guesser};
 use super::locate::locate;
+use super::object::{Object, read};
 use super::{Error, text};
 use crate::ErrorKind;
 use crate::event::EventSourced;
-use crate::event::schema::{Route, Want};
+use crate::event::schema::{Passed, Route, Want};
 use crate::fold::Fold;
 use crate::shape::Fallback;
 
@@ -100,8 +99,7 @@ impl<E: EventSourced> Decoder<E> {
         let guess = self.guesser.kind(text);
         if let Some(guess) = &guess
             && self.skips(guess.kind)
-            && guess.opens_line
-            && E::SCHEMA.envelope.is_none()
+            && guess.rest.is_some()
             && match guess.version {
                 Some(version) => {
                     (1..=E::SCHEMA.kinds.variants[guess.kind].newest()).contains(&version)
@@ -126,16 +124,9 @@ impl<E: EventSourced> Decoder<E> {
         guess: Option<Guess<'_>>,
         out: &mut Vec<E>,
     ) -> Result<(), Error> {
-        text::check_depth(text)?;
-        if let Some(Guess {
-            name,
-            kind,
-            version,
-            ..
-        }) = guess
-        {
-            let variant = &E::SCHEMA.kinds.variants[kind];
-            let version = match version {
+        if let Some(guess) = guess {
+            let (kind, variant) = (guess.kind, &E::SCHEMA.kinds.variants[guess.kind]);
+            let version = match guess.version {
                 Some(version) => version,
                 None if variant.newest() > 1 => self.guesser.version_anywhere(text).unwrap_or(1),
                 None => 1,
@@ -146,10 +137,16 @@ impl<E: EventSourced> Decoder<E> {
                 Want::Event
             };
             let blame = Cell::new(None);
-            if let Some(route) = Route::new(name, (kind, variant), version, want, &blame)
-                && let Ok(stored) = read::<E>(&route, text)
+            if let Some(mut route) = Route::new(guess.name, (kind, variant), version, want, &blame)
             {
-                return upcast(&route, stored, out);
+                route.passed = Passed {
+                    tag: guess.rest.is_some(),
+                    version: guess.rest.is_some() && guess.version.is_some(),
+                };
+                let mut stored = E::Stored::default();
+                if read::<E>(&route, guess.rest, text, &mut stored).is_ok() {
+                    return upcast(&route, &mut stored, out);
+                }
             }
         }
         exactly(text, &|kind| self.skips(kind), &|_| true, out)
@@ -164,6 +161,7 @@ pub(super) fn exactly<E: EventSourced>(
     trace: &dyn Fn(&str) -> bool,
     out: &mut Vec<E>,
 ) -> Result<(), Error> {
+    text::check_depth(text)?;
     let mended = text::mend_surrogates(text);
     // An unknown event keeps its text unmended, unless a key is what needed mending.
     let found = locate(E::SCHEMA, text).or_else(|_| locate(E::SCHEMA, &mended))?;
@@ -200,11 +198,13 @@ pub(super) fn exactly<E: EventSourced>(
                 later: &[],
                 want: Want::Unknown(&unknown),
                 blame: &blame,
+                passed: Passed::default(),
             }
         }
     };
-    match read::<E>(&route, &mended) {
-        Ok(stored) => upcast(&route, stored, out),
+    let mut stored = E::Stored::default();
+    match read::<E>(&route, None, &mended, &mut stored) {
+        Ok(()) => upcast(&route, &mut stored, out),
         Err(error) => {
             let message = without_position(&error);
             let path = if trace(&message) {
@@ -218,20 +218,11 @@ pub(super) fn exactly<E: EventSourced>(
 }
 
 #[inline]
-fn read<E: EventSourced>(route: &Route<'_>, text: &str) -> serde_json::Result<Option<E::Stored>> {
-    let mut json = serde_json::Deserializer::from_str(text);
-    let stored = Object::<E>(route, PhantomData).deserialize(&mut json)?;
-    json.end()?;
-    Ok(stored)
-}
-
-#[inline]
 fn upcast<E: EventSourced>(
     route: &Route<'_>,
-    stored: Option<E::Stored>,
+    stored: &mut E::Stored,
     out: &mut Vec<E>,
 ) -> Result<(), Error> {
-    let Some(stored) = stored else { return Ok(()) };
     let before = out.len();
     E::upcast(stored, &mut |event| out.push(event)).map_err(|error| {
         out.truncate(before);
@@ -244,7 +235,7 @@ fn path_to_error<E: EventSourced>(route: &Route<'_>, text: &str) -> String {
     let mut json = serde_json::Deserializer::from_str(text);
     let mut track = serde_path_to_error::Track::new();
     let tracked = serde_path_to_error::Deserializer::new(&mut json, &mut track);
-    drop(Object::<E>(route, PhantomData).deserialize(tracked));
+    drop(Object::<E>(route, &mut E::Stored::default()).deserialize(tracked));
     let path = track.path();
     path.iter()
         .next()

@@ -44,7 +44,7 @@ fn encode_as<E: EventSourced>(event: &E, out: &mut Vec<u8>, object: bool) -> Res
                 "it is {} bytes long, and the limit is {MAX_LEN}",
                 line.len()
             ))),
-            line if event.proven() && text::is_shallow(line) => Ok(()),
+            line if event.proven() && text::is_shallow(line, 0) => Ok(()),
             line => read_back(event, line),
         }
     });

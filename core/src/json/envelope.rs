@@ -5,60 +5,18 @@
 use alloc::borrow::Cow;
 use alloc::string::ToString;
 use alloc::vec::Vec;
-use core::fmt;
-use core::marker::PhantomData;
 
 use serde::de::value::MapDeserializer;
-use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, Error, MapAccess};
 use serde_json::value::RawValue;
 
 use super::error::without_position;
+use super::object::Object;
 use super::sieve::{Catch, Sieve};
 use crate::event::EventSourced;
 use crate::event::schema::{Envelope, Route, Want};
 use crate::event::upcast::UpcastError;
-use crate::shape::{Field, Record, Tagging};
-
-/// Reads the object that holds an event: a whole line, or the value of an envelope's field.
-pub(super) struct Object<'r, E>(pub &'r Route<'r>, pub PhantomData<E>);
-
-impl<'de, E: EventSourced> DeserializeSeed<'de> for Object<'_, E> {
-    type Value = Option<E::Stored>;
-
-    #[inline]
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Self::Value, D::Error> {
-        if const {
-            matches!(
-                (E::SCHEMA.kinds.tagging, E::SCHEMA.envelope),
-                (Tagging::External, None)
-            )
-        } {
-            json.deserialize_any(self)
-        } else {
-            json.deserialize_map(self)
-        }
-    }
-}
-
-impl<'de, E: EventSourced> Visitor<'de> for Object<'_, E> {
-    type Value = Option<E::Stored>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an event")
-    }
-
-    #[inline]
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
-        E::read(self.0, map)
-    }
-
-    /// An external unit variant is a bare string, which reads as `{"Name":null}` does.
-    fn visit_str<F: Error>(self, name: &str) -> Result<Self::Value, F> {
-        let object = alloc::format!("{{{}:null}}", serde_json::Value::from(name));
-        let stored = serde_json::Deserializer::from_str(&object).deserialize_map(self);
-        stored.map_err(|error| F::custom(without_position(&error)))
-    }
-}
+use crate::shape::{Field, Record};
 
 const fn envelope<W: EventSourced>() -> Envelope {
     W::SCHEMA
@@ -71,7 +29,8 @@ const fn envelope<W: EventSourced>() -> Envelope {
 pub fn read_nested<'de, W, H, E, A>(
     route: &Route<'_>,
     map: A,
-) -> Result<Option<(H, E::Stored)>, A::Error>
+    (header, stored): &mut (Option<H>, E::Stored),
+) -> Result<(), A::Error>
 where
     W: EventSourced,
     H: DeserializeOwned,
@@ -84,24 +43,23 @@ where
         Inner::<E> {
             route,
             field,
-            stored: None,
+            stored: Some(stored),
         },
     );
-    let header = match route.want {
-        Want::Nothing => None,
-        _ => Some(H::deserialize(&mut sieve)?),
-    };
-    let stored = sieve
-        .finish()?
-        .stored
-        .ok_or_else(|| A::Error::missing_field(field.name))?;
-    Ok(header.zip(stored))
+    if !matches!(route.want, Want::Nothing) {
+        *header = Some(H::deserialize(&mut sieve)?);
+    }
+    match sieve.finish()?.stored {
+        Some(_) => Err(A::Error::missing_field(field.name)),
+        None => Ok(()),
+    }
 }
 
 struct Inner<'r, E: EventSourced> {
     route: &'r Route<'r>,
     field: &'static Field,
-    stored: Option<Option<E::Stored>>,
+    /// Taken when the event is read.
+    stored: Option<&'r mut E::Stored>,
 }
 
 impl<'de, E: EventSourced> Catch<'de> for Inner<'_, E> {
@@ -114,13 +72,12 @@ impl<'de, E: EventSourced> Catch<'de> for Inner<'_, E> {
         if !self.field.answers_to(&key) {
             return Ok(Some(key));
         }
-        match self
+        let stored = self
             .stored
-            .replace(map.next_value_seed(Object::<E>(self.route, PhantomData))?)
-        {
-            Some(_) => Err(A::Error::duplicate_field(self.field.name)),
-            None => Ok(None),
-        }
+            .take()
+            .ok_or_else(|| A::Error::duplicate_field(self.field.name))?;
+        map.next_value_seed(Object::<E>(self.route, stored))
+            .map(|()| None)
     }
 }
 
@@ -129,7 +86,8 @@ impl<'de, E: EventSourced> Catch<'de> for Inner<'_, E> {
 pub fn read_flattened<'de, W, H, E, A>(
     route: &Route<'_>,
     map: A,
-) -> Result<Option<(H, E::Stored)>, A::Error>
+    (header, stored): &mut (Option<H>, E::Stored),
+) -> Result<(), A::Error>
 where
     W: EventSourced,
     H: DeserializeOwned,
@@ -144,16 +102,17 @@ where
             entries: Vec::with_capacity(record.fields.len()),
         },
     );
-    let Some(stored) = E::read(route, &mut sieve)? else {
-        return Ok(None);
-    };
+    E::read(route, &mut sieve, stored)?;
+    if let Want::Nothing = route.want {
+        return Ok(());
+    }
     let entries = sieve.finish()?.entries;
     let own = || {
         MapDeserializer::<_, serde_json::Error>::new(
             entries.iter().map(|(key, value)| (&**key, *value)),
         )
     };
-    let header = H::deserialize(own()).or_else(|_| {
+    let read = H::deserialize(own()).or_else(|_| {
         serde_path_to_error::deserialize(own()).map_err(|error| {
             route
                 .blame
@@ -161,7 +120,8 @@ where
             A::Error::custom(without_position(error.inner()))
         })
     })?;
-    Ok(Some((header, stored)))
+    *header = Some(read);
+    Ok(())
 }
 
 /// Sets the envelope's own entries aside, as text.
@@ -188,9 +148,12 @@ impl<'de> Catch<'de> for Own<'de> {
 /// Upcasts the event, and puts each event that comes of it in a copy of the envelope.
 #[inline]
 pub fn upcast<H: Clone, E: EventSourced>(
-    (header, stored): (H, E::Stored),
+    (header, stored): &mut (Option<H>, E::Stored),
     mut emit: impl FnMut(H, E),
 ) -> Result<(), UpcastError> {
+    let Some(header) = header.take() else {
+        return Ok(());
+    };
     // One event is held back, so that the last, and usually only, one needs no copy.
     let mut held = None;
     E::upcast(stored, &mut |event| {

@@ -1,7 +1,5 @@
 //! The external layout, `{"said":{"text":"hi"},"v":2}`.
 
-use core::marker::PhantomData;
-
 use serde::de::{IgnoredAny, MapAccess};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
@@ -14,16 +12,16 @@ use crate::event::schema::{LOG_KEY, Route, Want};
 pub fn read<'de, E: Versions, A: MapAccess<'de>>(
     route: &Route<'_>,
     mut map: A,
-) -> Result<Option<E::Stored>, A::Error> {
+    stored: &mut E::Stored,
+) -> Result<(), A::Error> {
     if let Want::Unknown(unknown) = route.want {
-        return payload::fallback::<E, A>(unknown, map);
+        return payload::fallback::<E, A>(unknown, map, stored);
     }
     let mut heading = Heading::new(route);
-    let mut stored = None;
     while let Some(Text(key)) = map.next_key()? {
         if key == route.name {
             heading.saw_tag()?;
-            stored = map.next_value_seed(Content::<E>(route, PhantomData))?;
+            map.next_value_seed(Content::<E>(route, stored))?;
         } else if key == E::SCHEMA.version_key() {
             heading.version(&mut map)?;
         } else if key == LOG_KEY {
@@ -34,8 +32,7 @@ pub fn read<'de, E: Versions, A: MapAccess<'de>>(
             payload::stray::<E, A>(&key, &mut map)?;
         }
     }
-    heading.finish()?;
-    Ok(stored)
+    heading.finish()
 }
 
 #[inline]

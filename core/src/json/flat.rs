@@ -16,21 +16,20 @@ use crate::shape::Tagging;
 pub fn read<'de, E: Versions, A: MapAccess<'de>>(
     route: &Route<'_>,
     map: A,
-) -> Result<Option<E::Stored>, A::Error> {
+    stored: &mut E::Stored,
+) -> Result<(), A::Error> {
     if let Want::Unknown(unknown) = route.want {
-        return payload::fallback::<E, A>(unknown, map);
+        return payload::fallback::<E, A>(unknown, map, stored);
     }
     let mut heading = Heading::new(route);
     if let Tagging::Bare = E::SCHEMA.kinds.tagging {
         heading.saw_tag()?;
     }
     let mut sieve = Sieve::new(map, Keys::<E>(heading, PhantomData));
-    let stored = match route.want {
-        Want::Event => Some(E::version(route.kind, route.version, &mut sieve)?),
-        _ => None,
-    };
-    sieve.finish()?.0.finish()?;
-    Ok(stored)
+    if let Want::Event = route.want {
+        E::version(route.kind, route.version, &mut sieve, stored)?;
+    }
+    sieve.finish()?.0.finish()
 }
 
 struct Keys<'r, E>(Heading<'r>, PhantomData<E>);

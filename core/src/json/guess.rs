@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use memchr::memmem::Finder;
 
+use super::top::Top;
 use crate::event::EventSourced;
 use crate::shape::Tagging;
 
@@ -12,8 +13,8 @@ pub(super) struct Guess<'a> {
     pub kind: usize,
     /// The version, if that stands right after the tag, where the encoder puts it.
     pub version: Option<u32>,
-    /// Whether the tag opens the line, so that it is not that of some nested object.
-    pub opens_line: bool,
+    /// What follows those two, if they open the line, so that they are certain to be its own.
+    pub rest: Option<Top<'a>>,
 }
 
 pub(super) struct Guesser<E> {
@@ -56,15 +57,27 @@ impl<E: EventSourced> Guesser<E> {
                 name: "",
                 kind: 0,
                 version: None,
-                opens_line: false,
+                rest: None,
             }),
-            Tagging::External => Self::first_known_string(text),
-            _ => match text
-                .strip_prefix("{\"")
-                .and_then(|rest| rest.strip_prefix(Self::TAG))
+            Tagging::External => text
+                .split('"')
+                .skip(1)
+                .step_by(2)
+                .take(TRIES)
+                .find_map(|name| {
+                    Some(Guess {
+                        name,
+                        kind: (E::SCHEMA.find)(name)?,
+                        version: None,
+                        rest: None,
+                    })
+                }),
+            _ => match Top::open(text)
+                .filter(|_| E::SCHEMA.envelope.is_none())
+                .and_then(|top| top.past_key(Self::TAG))
             {
-                Some(rest) if rest.starts_with('"') => Self::after_tag(rest, true),
-                _ => self.late_tag(text),
+                Some(top) => Self::at_name(top),
+                None => self.late_tag(text),
             },
         }
     }
@@ -74,56 +87,45 @@ impl<E: EventSourced> Guesser<E> {
             .find_iter(text.as_bytes())
             .take(TRIES)
             .find_map(|at| {
-                let (before, rest) = text.split_at_checked(at)?;
-                before
-                    .ends_with('"')
-                    .then(|| Self::after_tag(&rest[Self::TAG.len()..], false))?
+                let top = Top::at(text, at.checked_sub(1)?).past_key(Self::TAG)?;
+                Some(Guess {
+                    rest: None,
+                    ..Self::at_name(top)?
+                })
             })
     }
 
-    /// `rest` starts at the quote that closes the tag's key.
-    #[inline]
-    fn after_tag(rest: &str, opens_line: bool) -> Option<Guess<'_>> {
-        let rest = match rest.strip_prefix("\":\"") {
-            Some(rest) => rest,
-            None => token(token(rest.strip_prefix('"')?, ":")?, "\"")?,
-        };
-        let (name, rest) = rest.split_at(memchr::memchr(b'"', rest.as_bytes())?);
+    #[inline(always)]
+    fn at_name(mut top: Top<'_>) -> Option<Guess<'_>> {
+        let name = top.plain_string()?;
         let kind = (E::SCHEMA.find)(name)?;
-        let version = token(&rest[1..], ",")
-            .and_then(|rest| number(token(rest, E::SCHEMA.quoted_version_key)?));
+        let Some(mut top) = top.past_key(E::SCHEMA.version_key()) else {
+            return Some(Guess {
+                name,
+                kind,
+                version: None,
+                rest: Some(top),
+            });
+        };
         Some(Guess {
             name,
             kind,
-            version,
-            opens_line,
+            version: Some(top.version()?),
+            rest: Some(top),
         })
-    }
-
-    fn first_known_string(text: &str) -> Option<Guess<'_>> {
-        let opens_line = text.starts_with("{\"");
-        text.split('"')
-            .skip(1)
-            .step_by(2)
-            .take(TRIES)
-            .enumerate()
-            .find_map(|(index, name)| {
-                let kind = (E::SCHEMA.find)(name)?;
-                Some(Guess {
-                    name,
-                    kind,
-                    version: None,
-                    opens_line: opens_line && index == 0,
-                })
-            })
     }
 
     /// The last thing in the line that looks like a version.
     #[inline]
     pub(super) fn version_anywhere(&self, text: &str) -> Option<u32> {
-        let values = self.version_key.find_iter(text.as_bytes());
-        values
-            .filter_map(|at| number(text.get(at + E::SCHEMA.quoted_version_key.len()..)?))
+        let version = |at| {
+            Top::at(text, at)
+                .past_key(E::SCHEMA.version_key())?
+                .version()
+        };
+        self.version_key
+            .find_iter(text.as_bytes())
+            .filter_map(version)
             .last()
     }
 
@@ -131,18 +133,4 @@ impl<E: EventSourced> Guesser<E> {
     pub(super) fn mentions_version(&self, text: &str) -> bool {
         self.version_key.find(text.as_bytes()).is_some()
     }
-}
-
-#[inline]
-fn token<'a>(text: &'a str, token: &str) -> Option<&'a str> {
-    text.trim_ascii_start().strip_prefix(token)
-}
-
-/// The number in `: 12`.
-#[inline]
-fn number(text: &str) -> Option<u32> {
-    let text = token(text, ":")?.trim_ascii_start();
-    text[..text.bytes().take_while(u8::is_ascii_digit).count()]
-        .parse()
-        .ok()
 }

@@ -18,9 +18,11 @@ mod guess;
 mod key;
 mod locate;
 pub mod nested;
+mod object;
 pub mod payload;
 mod sieve;
 mod text;
+mod top;
 
 pub use self::decode::Decoder;
 pub use self::encode::{encode, encode_object, head_of};

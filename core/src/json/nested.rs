@@ -7,8 +7,8 @@ use core::fmt;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 
+use super::decode;
 use super::error::{label, unlabel};
-use super::{decode, text};
 use crate::event::EventSourced;
 
 pub fn deserialize<'de, E: EventSourced, D: Deserializer<'de>>(
@@ -18,16 +18,13 @@ pub fn deserialize<'de, E: EventSourced, D: Deserializer<'de>>(
     let mut events = Vec::with_capacity(1);
     // No part is read twice, by a guess or to trace an error from further in: in a type that
     // contains itself, that would double the work at every level.
-    text::check_depth(&text)
-        .and_then(|()| {
-            decode::exactly(
-                &text,
-                &|_| false,
-                &|message| unlabel(message).is_none(),
-                &mut events,
-            )
-        })
-        .map_err(|error| D::Error::custom(label(&error)))?;
+    decode::exactly(
+        &text,
+        &|_| false,
+        &|message| unlabel(message).is_none(),
+        &mut events,
+    )
+    .map_err(|error| D::Error::custom(label(&error)))?;
     match <[E; 1]>::try_from(events) {
         Ok([event]) => Ok(event),
         Err(events) => Err(D::Error::custom(format_args!(

@@ -24,10 +24,11 @@ pub trait Versions: EventSourced {
         kind: usize,
         version: u32,
         payload: P,
-    ) -> Result<Self::Stored, P::Error>;
+        stored: &mut Self::Stored,
+    ) -> Result<(), P::Error>;
 
     /// The `unknown` or `other` variant, if there is one.
-    fn fallback(unknown: &Unknown) -> Option<Self::Stored>;
+    fn fallback(unknown: &Unknown) -> Self::Stored;
 }
 
 /// Where a kind's own data is, in any layout.
@@ -59,9 +60,11 @@ pub fn misrouted<E: Error>() -> E {
 pub(super) fn fallback<'de, E: Versions, A: MapAccess<'de>>(
     unknown: &Unknown,
     mut map: A,
-) -> Result<Option<E::Stored>, A::Error> {
+    stored: &mut E::Stored,
+) -> Result<(), A::Error> {
     while map.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
-    E::fallback(unknown).map(Some).ok_or_else(misrouted)
+    *stored = E::fallback(unknown);
+    Ok(())
 }
 
 /// Holds a line's tag and version against its route.
@@ -76,8 +79,8 @@ impl<'r> Heading<'r> {
     pub(super) fn new(route: &'r Route<'r>) -> Self {
         Self {
             route,
-            tagged: false,
-            versioned: false,
+            tagged: route.passed.tag,
+            versioned: route.passed.version,
         }
     }
 
@@ -142,10 +145,10 @@ fn too_early<E: Error>(route: &Route<'_>, version_key: &str, name: &str, since: 
 }
 
 /// Reads a payload that is a value of its own, as in the adjacent and external layouts.
-pub(super) struct Content<'r, E>(pub &'r Route<'r>, pub PhantomData<E>);
+pub(super) struct Content<'r, E: Versions>(pub &'r Route<'r>, pub &'r mut E::Stored);
 
 impl<'de, E: Versions> DeserializeSeed<'de> for Content<'_, E> {
-    type Value = Option<E::Stored>;
+    type Value = ();
 
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Self::Value, D::Error> {
@@ -157,9 +160,9 @@ impl<'de, E: Versions> DeserializeSeed<'de> for Content<'_, E> {
                     version_key: E::SCHEMA.version_key(),
                     expecting: E::EXPECTING,
                 };
-                E::version(route.kind, route.version, Apart { json, later }).map(Some)
+                E::version(route.kind, route.version, Apart { json, later }, self.1)
             }
-            _ => IgnoredAny::deserialize(json).map(|_| None),
+            _ => IgnoredAny::deserialize(json).map(drop),
         }
     }
 }

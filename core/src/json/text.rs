@@ -10,11 +10,14 @@ use crate::ErrorKind;
 /// serde_json's limit.
 const MAX_DEPTH: usize = 127;
 
+/// A value of this length cannot be too deep, even inside an object.
+pub(super) const ALWAYS_SHALLOW: usize = 2 * (MAX_DEPTH - 1);
+
 /// serde_json enforces its limit only on the values that it decodes. This makes it hold for those
 /// that are skipped or kept raw too, so that every reader agrees on what is too deep.
 #[inline]
 pub(super) fn check_depth(text: &str) -> Result<(), Error> {
-    if !is_shallow(text.as_bytes()) {
+    if !is_shallow(text.as_bytes(), 0) {
         return Err(Error::new(
             ErrorKind::TooLarge,
             format_args!("the JSON nests more than {MAX_DEPTH} levels deep"),
@@ -23,12 +26,13 @@ pub(super) fn check_depth(text: &str) -> Result<(), Error> {
     Ok(())
 }
 
+/// Whether the value `text` is within the limit, inside `depth` levels.
 #[inline]
-pub(super) fn is_shallow(text: &[u8]) -> bool {
-    text.len() <= 2 * MAX_DEPTH || !is_too_deep(text)
+pub(super) fn is_shallow(text: &[u8], depth: usize) -> bool {
+    text.len() <= ALWAYS_SHALLOW || text[0] == b'"' || !is_too_deep(text, depth)
 }
 
-fn is_too_deep(mut text: &[u8]) -> bool {
+fn is_too_deep(mut text: &[u8], mut depth: usize) -> bool {
     // `[` and `{` differ in one bit. Summing bytes in short runs lets the compiler vectorise.
     let openers = |run: &[u8]| {
         run.iter()
@@ -40,11 +44,10 @@ fn is_too_deep(mut text: &[u8]) -> bool {
             .chunks(224)
             .map(|run| usize::from(openers(run)))
             .sum::<usize>()
-            <= MAX_DEPTH
+            <= MAX_DEPTH - depth
     {
         return false;
     }
-    let mut depth = 0usize;
     while let [byte, rest @ ..] = text {
         text = rest;
         match byte {

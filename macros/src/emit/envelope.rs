@@ -44,7 +44,7 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
         }
     });
     let stored = if context.sound {
-        quote!((__Header #arguments, #inner::Stored))
+        quote!((::core::option::Option<__Header #arguments>, #inner::Stored))
     } else {
         quote!(())
     };
@@ -77,7 +77,7 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
     } else {
         quote!(read_nested)
     };
-    let read = context.body(|| quote!(#guards __foldlog::json::envelope::#reader::<Self, _, #event_ty, __A>(__route, __map)));
+    let read = context.body(|| quote!(#guards __foldlog::json::envelope::#reader::<Self, _, #event_ty, __A>(__route, __map, __stored)));
     let own_members = own().map(|field| &field.member);
     let upcast = context.body(|| {
         quote! {
@@ -109,10 +109,10 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
             #[inline]
             fn as_unknown(&self) -> ::core::option::Option<&__foldlog::Unknown> { #inner::as_unknown(&self.#member) }
             #[inline]
-            fn read<'de, __A: __foldlog::serde::de::MapAccess<'de>>(__route: &__foldlog::schema::Route<'_>, __map: __A)
-                -> ::core::result::Result<::core::option::Option<Self::Stored>, __A::Error> { #read }
+            fn read<'de, __A: __foldlog::serde::de::MapAccess<'de>>(__route: &__foldlog::schema::Route<'_>, __map: __A, __stored: &mut Self::Stored)
+                -> ::core::result::Result<(), __A::Error> { #read }
             #[inline]
-            fn upcast(__stored: Self::Stored, __emit: &mut impl ::core::ops::FnMut(Self)) -> ::core::result::Result<(), __foldlog::UpcastError> {
+            fn upcast(__stored: &mut Self::Stored, __emit: &mut impl ::core::ops::FnMut(Self)) -> ::core::result::Result<(), __foldlog::UpcastError> {
                 #upcast
             }
         }

@@ -37,7 +37,8 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     });
     let schema = schema(context);
     let guards = guards::inline(context);
-    let read = context.body(|| quote!(#guards #layout::read::<Self, __A>(__route, __map)));
+    let read =
+        context.body(|| quote!(#guards #layout::read::<Self, __A>(__route, __map, __stored)));
     let header = context
         .generics
         .header(quote!(__foldlog::EventSourced for #ty));
@@ -71,7 +72,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
         #header {
             type Event = Self;
             type Kind = #module::Kind;
-            type Stored = #versioned;
+            type Stored = ::core::option::Option<#versioned>;
             const SCHEMA: &'static __foldlog::schema::Schema = #schema;
 
             #[inline]
@@ -85,11 +86,14 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
                 match self { #as_unknown _ => ::core::option::Option::None }
             }
             #[inline]
-            fn read<'de, __A: __foldlog::serde::de::MapAccess<'de>>(__route: &__foldlog::schema::Route<'_>, __map: __A)
-                -> ::core::result::Result<::core::option::Option<#versioned>, __A::Error> { #read }
+            fn read<'de, __A: __foldlog::serde::de::MapAccess<'de>>(__route: &__foldlog::schema::Route<'_>, __map: __A, __stored: &mut ::core::option::Option<#versioned>)
+                -> ::core::result::Result<(), __A::Error> { #read }
             #[inline]
-            fn upcast(__stored: #versioned, __emit: &mut impl ::core::ops::FnMut(Self)) -> ::core::result::Result<(), __foldlog::UpcastError> {
-                __foldlog::upcast::run(__stored, <#versioned>::__step, __emit)
+            fn upcast(__stored: &mut ::core::option::Option<#versioned>, __emit: &mut impl ::core::ops::FnMut(Self)) -> ::core::result::Result<(), __foldlog::UpcastError> {
+                match __stored.take() {
+                    ::core::option::Option::Some(__it) => __it.__upcast(0, __emit),
+                    ::core::option::Option::None => ::core::result::Result::Ok(()),
+                }
             }
         }
 
@@ -134,7 +138,7 @@ fn versions(context: &Context<'_>) -> TokenStream {
             let (mirror, read, values) = read_version(context, version);
             let fields = braces(version, values);
             mirrors.extend(mirror);
-            arms.extend(quote!((#index, #number) => #read.map(|__it| #module::Versioned::#ident(#module::#ident #fields)),));
+            arms.extend(quote!((#index, #number) => #read.map(|__it| *__stored = ::core::option::Option::Some(#module::Versioned::#ident(#module::#ident #fields))),));
         }
     }
     let fallback = item.kinds.iter().find_map(|kind| {
@@ -160,8 +164,8 @@ fn versions(context: &Context<'_>) -> TokenStream {
 
         #header {
             #[inline]
-            fn version<'de, __P: __foldlog::json::payload::Payload<'de>>(__kind: ::core::primitive::usize, __version: ::core::primitive::u32, __payload: __P)
-                -> ::core::result::Result<#versioned, __P::Error>
+            fn version<'de, __P: __foldlog::json::payload::Payload<'de>>(__kind: ::core::primitive::usize, __version: ::core::primitive::u32, __payload: __P, __stored: &mut ::core::option::Option<#versioned>)
+                -> ::core::result::Result<(), __P::Error>
             {
                 match (__kind, __version) {
                     #arms

@@ -49,7 +49,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
         where_clause,
         ..
     } = &context.generics;
-    let (vis, step) = (&context.item.vis, context.body(|| step(context)));
+    let (vis, dispatch) = (&context.item.vis, context.body(|| dispatch(context)));
     quote! {
         #code
 
@@ -57,13 +57,13 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
             /// The events of today that this stands for: one, unless its kind is retired.
             #vis fn upcast(self) -> ::core::result::Result<__foldlog::Vec<#ty>, __foldlog::UpcastError> {
                 let mut __events = __foldlog::Vec::new();
-                <#ty as __foldlog::EventSourced>::upcast(self, &mut |__event| __events.push(__event))?;
+                self.__upcast(0, &mut |__event| __events.push(__event))?;
                 ::core::result::Result::Ok(__events)
             }
 
             #[inline]
-            fn __step(self) -> ::core::result::Result<__foldlog::upcast::Step<#ty, Self>, __foldlog::UpcastError> {
-                #step
+            fn __upcast(self, __depth: ::core::primitive::u32, __emit: &mut impl ::core::ops::FnMut(#ty)) -> ::core::result::Result<(), __foldlog::UpcastError> {
+                #dispatch
             }
         }
     }
@@ -173,26 +173,43 @@ fn upcaster(context: &Context<'_>, kind: &Kind, old: &Version, new: &Version) ->
     }
 }
 
-fn step(context: &Context<'_>) -> TokenStream {
+/// Takes `self` to today's events.
+///
+/// A kind's newest version is the stored value, or else the upcast of the version before it, and so
+/// on down. So the code grows with the versions and not with their square, and no value is moved
+/// back into the enum on the way.
+fn dispatch(context: &Context<'_>) -> TokenStream {
     let mut arms = quote!();
     for kind in &context.item.kinds {
-        for [old, new] in kind.versions.array_windows() {
-            let (old, new) = (&old.ident, &new.ident);
-            arms.extend(quote!(Self::#old(__it) => __foldlog::upcast::Step::Next(Self::#new(__it.upcast()?)),));
-        }
-        let (variant, today) = (&kind.ident, &kind.today().ident);
-        arms.extend(match &kind.role {
+        let variant = &kind.ident;
+        let finish = match &kind.role {
             Role::Unknown => {
                 let path = context.constructor(kind);
-                quote!(Self::#variant(__it) => __foldlog::upcast::Step::Today(#path(__it)),)
+                arms.extend(quote!(Self::#variant(__it) => __emit(#path(__it)),));
+                continue;
             }
             Role::Retired(function) => {
                 let origin = origin(kind, kind.today());
-                let parts = call(quote!(__foldlog::upcast::Parts::<Self, _>::parts), quote!(__it), function, &origin);
-                quote!(Self::#today(__it) => __foldlog::upcast::Step::Retired(#origin, #parts),)
+                let parts = call(
+                    quote!(__foldlog::upcast::Parts::<Self, _>::parts),
+                    quote!(__it),
+                    function,
+                    &origin,
+                );
+                quote!(__foldlog::upcast::retire(#origin, __depth, #parts, |__part, __depth| __part.__upcast(__depth, __emit))?)
             }
-            _ => quote!(Self::#today(__it) => __foldlog::upcast::Step::Today(::core::convert::From::from(__it)),),
+            _ => quote!(__emit(::core::convert::From::from(__it))),
+        };
+        let idents: Vec<_> = kind.versions.iter().map(|version| &version.ident).collect();
+        if let [only] = idents[..] {
+            arms.extend(quote!(Self::#only(__it) => #finish,));
+            continue;
+        }
+        let first = idents[0];
+        let newest = idents[1..].iter().fold(quote!(match self { Self::#first(__it) => __it, _ => ::core::unreachable!() }), |older, ident| {
+            quote!(match self { Self::#ident(__it) => __it, _ => (#older).upcast()? })
         });
+        arms.extend(quote!(#(Self::#idents(_))|* => { let __it = #newest; #finish }));
     }
-    quote!(::core::result::Result::Ok(match self { #arms }))
+    quote!(match self { #arms } ::core::result::Result::Ok(()))
 }
