@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::run::{Tool, lines};
+use crate::run::{PRODUCTION, Tool, lines};
 
 fn event(kind: &str, account: &str) -> Value {
     json!({ "type": kind, "account": account, "cents": 1 })
@@ -118,4 +118,26 @@ fn another_invariant_keeps_the_stream_possible() {
         shrink(" --only none_closed")["positions"],
         json!(positions[1..])
     );
+}
+
+#[test]
+fn a_range_picks_one_occurrence_of_a_bug() {
+    let tool = Tool::new("chat", PRODUCTION.repeat(2));
+    let last = |range: &str| {
+        tool.ok(&format!(
+            "shrink log.jsonl -o bug.jsonl --force --json {range}"
+        ))
+        .record()["positions"][1]
+            .clone()
+    };
+    assert_eq!(
+        ["--from 1", "--from 42", "--from 50", "--from 50 --to 91"].map(last),
+        [41, 41, 90, 90]
+    );
+    tool.run("shrink log.jsonl -o none.jsonl --from 50 --to 80")
+        .exits(1)
+        .says("in 31 events");
+    tool.run("report log.jsonl --from 99")
+        .exits(2)
+        .says("the last is 98");
 }

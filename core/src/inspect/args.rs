@@ -118,9 +118,8 @@ pub(super) enum Command {
     Shrink {
         #[command(flatten)]
         input: Input,
-        /// The last position to look at [default: the end]
-        #[arg(long, value_name = "N")]
-        to: Option<u64>,
+        #[command(flatten)]
+        range: Range,
         /// The projection whose failure to keep [default: any that fails]
         #[arg(long, value_name = "NAME")]
         bug: Option<String>,
@@ -168,6 +167,11 @@ pub(super) struct Range {
 }
 
 impl Range {
+    /// The first position, if the input must have it. Even an empty one can be read from 1.
+    pub(super) fn start(self) -> Option<u64> {
+        (self.from > 1).then_some(self.from)
+    }
+
     pub(super) fn checked(self) -> Result<Self, Failure> {
         match self.to {
             Some(to) if to < self.from && self.from > 1 => Err(Failure::Usage(format!(

@@ -178,7 +178,7 @@ impl<E: EventSourced> Inspector<E> {
                 target,
                 keep,
             } => {
-                let source = open(input)?;
+                let mut source = open(input)?;
                 let output = Output::new(target, &source, &keep)?;
                 let lines = source.hold(range.checked()?, &kinds)?;
                 let lines = redact::redact(lines, 0, &lanes, &keep, console)?;
@@ -187,7 +187,7 @@ impl<E: EventSourced> Inspector<E> {
             }
             Command::Shrink {
                 input,
-                to,
+                range,
                 bug,
                 seconds,
                 target,
@@ -197,20 +197,17 @@ impl<E: EventSourced> Inspector<E> {
                     Some(name) => vec![self.find(&name)?],
                     None => lanes.clone(),
                 };
-                let source = open(input)?;
+                let (source, range) = (open(input)?, range.checked()?);
                 let output = Output::new(target, &source, &keep)?;
                 let job = shrink::Job {
                     event: self.event,
                     lanes: &lanes,
                     suspects: &suspects,
+                    from: range.from,
                     seconds,
                     keep: &keep,
                 };
-                job.run(
-                    source.hold(args::Range { from: 1, to }, &[])?,
-                    &output,
-                    console,
-                )
+                job.run(source.hold_history(range)?, &output, console)
             }
             Command::Report {
                 input,
@@ -220,8 +217,8 @@ impl<E: EventSourced> Inspector<E> {
             } => {
                 let (source, range) = (open(input)?, range.checked()?);
                 let output = Output::new(target, &source, &keep)?;
-                // The answers in a range depend on what came before it.
-                let lines = source.hold(args::Range { from: 1, ..range }, &[])?;
+                output.refuse_terminal()?;
+                let lines = source.hold_history(range)?;
                 let lines = redact::redact(lines, range.from, &lanes, &keep, console)?;
                 let (page, shown) =
                     report::page(self.event, &lines, range.from, &lanes, &keep, console)?;

@@ -1,6 +1,7 @@
 //! Where a fixture or a report goes.
 
 use std::fs::{self, File};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
@@ -46,6 +47,15 @@ impl Output {
             path,
             private: keep.all || !keep.fields.is_empty(),
         })
+    }
+
+    pub(super) fn refuse_terminal(&self) -> Result<(), Failure> {
+        if self.path.is_none() && io::stdout().is_terminal() {
+            return Err(Failure::Usage(
+                "name a file for the page, as in -o report.html".into(),
+            ));
+        }
+        Ok(())
     }
 
     pub(super) fn path(&self) -> Option<&Path> {

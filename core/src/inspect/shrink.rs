@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
-use std::{env, iter};
+use std::{env, iter, mem};
 
 use serde_json::json;
 
@@ -22,6 +22,8 @@ pub(super) struct Job<'a, E> {
     pub(super) lanes: &'a [&'a Lane<E>],
     /// The lanes in which to look for a bug.
     pub(super) suspects: &'a [&'a Lane<E>],
+    /// The position at which to start looking.
+    pub(super) from: u64,
     pub(super) seconds: u64,
     pub(super) keep: &'a Keep,
 }
@@ -47,8 +49,9 @@ impl<E: EventSourced> Job<'_, E> {
         };
         let progress = console.progress();
         let mut stream = Stream::decode(&log)?;
-        let Some((lane, bug, end)) = stream.find_bug(self.suspects, &progress) else {
-            let searched = count(log.len(), "event");
+        let first = log.partition_point(|line| line.position < self.from);
+        let Some((lane, bug, end)) = stream.find_bug(self.suspects, first, &progress) else {
+            let searched = count(log.len() - first, "event");
             return Err(Failure::Finding(format!(
                 "no projection panics and no invariant fails in {searched}"
             )));
@@ -198,50 +201,56 @@ impl<E: EventSourced> Stream<E> {
         self.lines[lines].iter().map(|(_, events)| events).sum()
     }
 
-    /// A lane, its bug, and a number of lines whose last one brings the bug on.
+    /// A lane, its bug, and a number of lines, `first` or more if it can be, whose last brings it on.
     fn find_bug<'a>(
         &self,
         lanes: &[&'a Lane<E>],
+        first: usize,
         progress: &Progress,
     ) -> Option<(&'a Lane<E>, Bug, usize)> {
-        let ends: Vec<_> = (0..self.lines.len())
-            .scan(0, |end, line| {
-                *end += self.lines[line].1;
-                Some(*end)
+        let mut ends = vec![0];
+        for (_, events) in &self.lines {
+            ends.push(ends[ends.len() - 1] + events);
+        }
+        let history = |read: usize| &self.events[..ends[read]];
+        let scan = |lane: &Lane<E>| {
+            progress.begin("searching", Some(ends.len() as u64));
+            let (mut run, mut fed) = (lane.start(), 0);
+            (first..ends.len()).find(|&read| {
+                progress.reach(read as u64);
+                run.feed(&history(read)[mem::replace(&mut fed, ends[read])..]);
+                lane.bug(&run.probe(history(read))).is_some()
             })
-            .collect();
-        let ends = [&[0], &*ends].concat();
+        };
 
-        // A bug that lasts to the end is found by bisection, which spares queries a call for each line.
-        for &lane in lanes
+        // Calling a query after every line can take quadratic time, so that comes last.
+        let mut lanes = lanes.to_vec();
+        lanes.sort_by_key(|lane| (lane.is_query, !lane.is_invariant));
+        let lasting = lanes
             .iter()
-            .filter(|lane| bug_after(lane, &self.events).is_some())
+            .find(|lane| bug_after(lane, &self.events).is_some());
+        let (lane, mut failing) = lasting
+            .map(|&lane| (lane, self.lines.len()))
+            .or_else(|| lanes.iter().find_map(|&lane| Some((lane, scan(lane)?))))?;
+
+        let is_sound = |read: usize| bug_after(lane, history(read)).is_none();
+        match [failing.saturating_sub(1), first, 0]
+            .into_iter()
+            .find(|&read| is_sound(read))
         {
-            let (mut sound, mut failing) = (0, self.lines.len());
-            if bug_after(lane, &[]).is_some() {
-                failing = 0;
-            }
-            while sound + 1 < failing {
-                let middle = sound.midpoint(failing);
-                match bug_after(lane, &self.events[..ends[middle]]) {
-                    Some(_) => failing = middle,
-                    None => sound = middle,
+            None => failing = 0,
+            Some(mut sound) => {
+                while sound + 1 < failing {
+                    let middle = sound.midpoint(failing);
+                    if is_sound(middle) {
+                        sound = middle;
+                    } else {
+                        failing = middle;
+                    }
                 }
             }
-            if let Some(bug) = bug_after(lane, &self.events[..ends[failing]]) {
-                return Some((lane, bug, failing));
-            }
         }
-
-        progress.begin("searching", Some(ends.len() as u64));
-        let mut runs: Vec<_> = lanes.iter().map(|&lane| (lane, lane.start())).collect();
-        ends.iter().enumerate().find_map(|(read, &end)| {
-            progress.reach(read as u64);
-            runs.iter_mut().find_map(|(lane, run)| {
-                run.feed(&self.events[ends[read.saturating_sub(1)]..end]);
-                Some((*lane, lane.bug(&run.probe(&self.events[..end]))?, read))
-            })
-        })
+        Some((lane, bug_after(lane, history(failing))?, failing))
     }
 
     /// Removes `lines` if the events that would be left pass `test`. Events need not be `Clone`.

@@ -184,8 +184,15 @@ impl<E: EventSourced> Source<E> {
         }
     }
 
+    /// The lines in `range`, and those before it, on which its answers depend.
+    pub(super) fn hold_history(mut self, range: Range) -> Result<Vec<Held>, Failure> {
+        let lines = self.hold(Range { from: 1, ..range }, &[])?;
+        self.reached(range.start())?;
+        Ok(lines)
+    }
+
     /// The lines in `range` that are of one of `kinds`, or of any kind if none is named.
-    pub(super) fn hold(mut self, range: Range, kinds: &[String]) -> Result<Vec<Held>, Failure> {
+    pub(super) fn hold(&mut self, range: Range, kinds: &[String]) -> Result<Vec<Held>, Failure> {
         // A kind that was renamed is taken under all of its names.
         let today =
             |name: &str| (E::SCHEMA.find)(name).map(|kind| E::SCHEMA.kinds.variants[kind].name);
@@ -218,7 +225,7 @@ impl<E: EventSourced> Source<E> {
             }
             held.push(line.into());
         }
-        self.reached((range.from > 1).then_some(range.from))?;
+        self.reached(range.start())?;
         match unseen.first() {
             Some(kind) => Err(Failure::Usage(format!(
                 "there is no kind `{kind}`; `stats` lists them"

@@ -47,7 +47,7 @@ pub(super) fn timeline<E: EventSourced>(
     while source.next_until(range.to)? {
         watch.take(source.lines.line(), &mut source.events, console)?;
     }
-    source.reached((range.from > 1).then_some(range.from))?;
+    source.reached(range.start())?;
     watch.finish(console)
 }
 

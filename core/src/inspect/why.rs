@@ -66,7 +66,7 @@ pub(super) fn why<E: EventSourced>(
         recent.push_back(line);
         recent.drain(..recent.len().saturating_sub(context));
     }
-    source.reached(range.to.or((range.from > 1).then_some(range.from)))?;
+    source.reached(range.to.or(range.start()))?;
     replay.look();
     let answer = &replay.tracks()[0].answer;
     if let Answer::Unavailable(reason) = answer {

@@ -220,7 +220,7 @@ matchMedia("(prefers-color-scheme: dark)").onchange = render;
 document.title = `${data.title} · foldlog report`;
 $("title").textContent = data.title;
 $("count").textContent = plural(last, "event");
-$("privacy").textContent = !data.redacted ? "not redacted" : ["redacted", ...data.kept.map((field) => `keeps ${field}`)].join(" · ");
+$("privacy").textContent = !data.redacted ? "not redacted" : `redacted${data.kept.length ? `, except ${data.kept.join(", ")}` : ""}`;
 $("privacy").classList.toggle("bad", !data.redacted);
 $("events").style.setProperty("--digits", `${String(positionAt(last)).length}ch`);
 for (const lane of lanes) {
