@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::console::{GREEN, RED, brief};
 
@@ -41,14 +41,7 @@ struct Differ<'a> {
 impl<'a> Differ<'a> {
     fn compare(&mut self, old: Option<&'a Value>, new: Option<&'a Value>) {
         match (old, new) {
-            (Some(Value::Object(old)), Some(Value::Object(new))) => {
-                for key in old
-                    .keys()
-                    .chain(new.keys().filter(|key| !old.contains_key(*key)))
-                {
-                    self.descend(key.as_str(), old.get(key), new.get(key));
-                }
-            }
+            (Some(Value::Object(old)), Some(Value::Object(new))) => self.compare_maps(old, new),
             (Some(Value::Array(old)), Some(Value::Array(new))) => self.compare_lists(old, new),
             (Some(Value::String(old)), Some(Value::String(new)))
                 if old.len() > LONG_TEXT && new.starts_with(old) =>
@@ -66,6 +59,21 @@ impl<'a> Differ<'a> {
                 new,
                 appended: None,
             }),
+        }
+    }
+
+    /// Walks both in step, since an answer's keys are sorted.
+    fn compare_maps(&mut self, old: &'a Map<String, Value>, new: &'a Map<String, Value>) {
+        let mut new = new.iter().peekable();
+        for (key, old) in old {
+            while let Some((added, value)) = new.next_if(|(other, _)| *other < key) {
+                self.descend(added.as_str(), None, Some(value));
+            }
+            let kept = new.next_if(|(other, _)| *other == key);
+            self.descend(key.as_str(), Some(old), kept.map(|(_, value)| value));
+        }
+        for (added, value) in new {
+            self.descend(added.as_str(), None, Some(value));
         }
     }
 

@@ -2,11 +2,13 @@
 
 use std::any::Any;
 use std::marker::PhantomData;
+use std::sync::Once;
 
 use serde::Serialize;
 use serde_json::Value;
 
 use super::answer::{Answer, Panic, guarded};
+use super::console::Progress;
 use crate::testing::projection::{Cursor, Projection};
 
 pub(super) struct Lane<E> {
@@ -16,6 +18,7 @@ pub(super) struct Lane<E> {
     pub(super) is_invariant: bool,
     pub(super) is_query: bool,
     projection: Box<dyn Erased<E>>,
+    lag_explained: Once,
 }
 
 /// A way for a projection to fail. Two panics are the same bug if they are at the same place.
@@ -39,11 +42,27 @@ impl<E: 'static> Lane<E> {
             is_invariant,
             is_query: projection.is_query(),
             projection,
+            lag_explained: Once::new(),
         }
     }
 
     pub(super) fn start(&self) -> Box<dyn Run<E> + '_> {
         self.projection.start()
+    }
+
+    /// Says, once, why this lane is holding the command up.
+    pub(super) fn explain_lag(&self, progress: &Progress) {
+        let cause = if self.is_query {
+            "a query is called after every line; choose a range, make it a fold"
+        } else {
+            "its whole answer is compared at each change; choose a range, show a part with `(fold, |state| ..)`"
+        };
+        self.lag_explained.call_once(|| {
+            progress.note(format_args!(
+                "`{0}` is slow: {cause}, or --skip {0}",
+                self.name
+            ))
+        });
     }
 
     pub(super) fn bug(&self, answer: &Answer) -> Option<Bug> {

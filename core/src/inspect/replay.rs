@@ -1,18 +1,24 @@
 //! Takes several lanes through the same events.
 
 use std::mem;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 use super::answer::Answer;
+use super::console::Progress;
 use super::lane::{Lane, Run};
 use crate::EventSourced;
+
+const SLOW_LOOK: Duration = Duration::from_micros(200);
+const PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) struct Replay<'a, E> {
     tracks: Vec<Track<'a, E>>,
     /// Kept for queries, while there are any and there is room.
     history: Option<Vec<E>>,
     room: usize,
+    progress: Progress,
 }
 
 pub(super) struct Track<'a, E> {
@@ -22,21 +28,25 @@ pub(super) struct Track<'a, E> {
     pub(super) answer: Answer,
     /// What the answer was, if that look changed it.
     pub(super) was: Option<Answer>,
+    /// The time taken by looks that were each slow.
+    lag: Duration,
 }
 
 impl<'a, E: EventSourced> Replay<'a, E> {
     /// Queries are given up once their history takes more than `memory` bytes.
-    pub(super) fn new(lanes: &[&'a Lane<E>], memory: usize) -> Self {
+    pub(super) fn new(lanes: &[&'a Lane<E>], memory: usize, progress: &Progress) -> Self {
         let track = |&lane: &&'a Lane<E>| Track {
             lane,
             run: lane.start(),
             answer: Answer::Value(Value::Null),
             was: None,
+            lag: Duration::ZERO,
         };
         Self {
             tracks: lanes.iter().map(track).collect(),
             history: lanes.iter().any(|lane| lane.is_query).then(Vec::new),
             room: memory,
+            progress: progress.clone(),
         }
     }
 
@@ -64,6 +74,7 @@ impl<'a, E: EventSourced> Replay<'a, E> {
     /// Brings the answers up to date, and says whether any changed.
     pub(super) fn look(&mut self) -> bool {
         for track in &mut self.tracks {
+            let started = Instant::now();
             let answer = match &self.history {
                 None if track.lane.is_query => {
                     matches!(track.answer, Answer::Value(_) | Answer::Panicked(_)).then(|| {
@@ -77,6 +88,12 @@ impl<'a, E: EventSourced> Replay<'a, E> {
             };
             let answer = answer.filter(|answer| *answer != track.answer);
             track.was = answer.map(|answer| mem::replace(&mut track.answer, answer));
+            track.lag += Some(started.elapsed())
+                .filter(|took| *took > SLOW_LOOK)
+                .unwrap_or_default();
+            if track.lag > PATIENCE {
+                track.lane.explain_lag(&self.progress);
+            }
         }
         self.tracks.iter().any(|track| track.was.is_some())
     }

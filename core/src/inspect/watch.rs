@@ -29,7 +29,7 @@ pub(super) fn state<E: EventSourced>(
     at: Option<u64>,
     console: &mut Console,
 ) -> Result<(), Failure> {
-    let mut watch = Watch::new(lanes, source.memory, u64::MAX);
+    let mut watch = Watch::new(lanes, source.memory, u64::MAX, console);
     while source.next_until(at)? {
         watch.take(source.lines.line(), &mut source.events, console)?;
     }
@@ -43,7 +43,7 @@ pub(super) fn timeline<E: EventSourced>(
     range: Range,
     console: &mut Console,
 ) -> Result<(), Failure> {
-    let mut watch = Watch::new(lanes, source.memory, range.from);
+    let mut watch = Watch::new(lanes, source.memory, range.from, console);
     while source.next_until(range.to)? {
         watch.take(source.lines.line(), &mut source.events, console)?;
     }
@@ -67,7 +67,7 @@ pub(super) fn follow<E: EventSourced>(
             memory,
             console.progress(),
         )?;
-        let mut watch = Watch::new(lanes, memory, from.unwrap_or(1));
+        let mut watch = Watch::new(lanes, memory, from.unwrap_or(1), console);
         while source.next_until(None)? {
             watch.take(source.lines.line(), &mut source.events, console)?;
             console.flush()?;
@@ -76,7 +76,7 @@ pub(super) fn follow<E: EventSourced>(
     };
     source::guard(Some(&path))?;
     let mut follower = Follower::open(&path)?;
-    let mut watch = Watch::new(lanes, memory, from.unwrap_or(u64::MAX));
+    let mut watch = Watch::new(lanes, memory, from.unwrap_or(u64::MAX), console);
     let (decoder, mut events) = (Decoder::new(), Vec::new());
     loop {
         while let Some(lines) = follower.poll()? {
@@ -102,9 +102,9 @@ struct Watch<'a, E> {
 }
 
 impl<'a, E: EventSourced> Watch<'a, E> {
-    fn new(lanes: &[&'a Lane<E>], memory: usize, from: u64) -> Self {
+    fn new(lanes: &[&'a Lane<E>], memory: usize, from: u64, console: &Console) -> Self {
         Self {
-            replay: Replay::new(lanes, memory),
+            replay: Replay::new(lanes, memory, &console.progress()),
             from,
             position: 0,
             begun: false,

@@ -42,7 +42,7 @@ pub(super) fn why<E: EventSourced>(
     console: &mut Console,
 ) -> Result<(), Failure> {
     let context = usize::from(context);
-    let mut replay = Replay::new(&[lane], source.memory);
+    let mut replay = Replay::new(&[lane], source.memory, &console.progress());
     let (mut recent, mut cause, mut begun) = (VecDeque::new(), None::<Cause>, false);
     while source.next_until(range.to)? {
         let line = Rc::new(Held::from(source.lines.line()));

@@ -21,7 +21,7 @@ pub(super) fn compare<E: EventSourced>(
     from: u64,
     progress: &Progress,
 ) -> Result<(), Harm> {
-    let mut replays = [(); 2].map(|()| Replay::new(lanes, usize::MAX));
+    let mut replays = [(); 2].map(|()| Replay::new(lanes, usize::MAX, progress));
     let (decoder, mut events) = (Decoder::new(), Vec::new());
     progress.begin("comparing answers", Some(original.len() as u64));
     // The first look finds every answer changed, so those just before `from` are compared too.

@@ -69,17 +69,19 @@ function barsOf(lane, { view, width, x }) {
 
 function drawLane(frame, lane, top, height) {
   const { pen, fill } = frame;
-  const bars = barsOf(lane, frame);
+  const layout = [frame.view.start, frame.view.span, frame.width].join();
+  if (lane.drawn?.layout !== layout) lane.drawn = { layout, bars: barsOf(lane, frame) };
+  const { bars } = lane.drawn;
   const low = Math.min(0, ...bars.map((bar) => bar.change.level ?? 0));
   const high = Math.max(low + Number.MIN_VALUE, ...bars.map((bar) => bar.peak));
   const rise = (level) => Math.round(((level - low) / (high - low)) * (height - 2)) + 2;
   const bottom = top + height;
   let before = bars[0].change.level ?? 0;
 
-  for (const { left, right, peak, everFails, change } of bars) {
+  for (const { left, right, peak, change } of bars) {
     const size = right - left;
     if (change.fails) {
-      fill("--bad", 0.85, left, top, size, height);
+      fill("--bad", 1, left, top, size, height);
     } else if (lane.invariant) {
       fill(lane.hue, 0.7, left, top + height / 2 - 1, size, 2);
     } else if (change.level === null || lane.isFlat) {
@@ -98,6 +100,7 @@ function drawLane(frame, lane, top, height) {
       if (left) fill(lane.hue, 0.8, left, bottom - edge, 1, edge);
     }
     before = change.level ?? 0;
-    if (everFails) fill("--bad", 1, left, top, 2, height);
   }
+  // Last, and wide enough to see among a hundred thousand events.
+  for (const bar of bars) if (bar.everFails) fill("--bad", 1, bar.left - (bar.right - bar.left < 6 ? 2 : 0), top, 6, height);
 }

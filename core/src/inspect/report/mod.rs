@@ -56,7 +56,8 @@ pub(super) fn page<E: EventSourced>(
 ) -> Result<(String, usize), Failure> {
     let (before, shown) = lines.split_at(lines.partition_point(|line| line.position < from));
     let (decoder, mut events) = (Decoder::new(), Vec::new());
-    let mut replay = Replay::new(lanes, usize::MAX);
+    let progress = console.progress();
+    let mut replay = Replay::new(lanes, usize::MAX, &progress);
     for line in before {
         line.decode(&decoder, &mut events)?;
         replay.feed(&mut events);
@@ -77,7 +78,6 @@ pub(super) fn page<E: EventSourced>(
         .map(begin)
         .collect::<Result<Vec<_>, Failure>>()?;
 
-    let progress = console.progress();
     progress.begin("drawing", Some(shown.len() as u64));
     let (mut rows, mut len) = (Vec::new(), 0);
     for line in shown {

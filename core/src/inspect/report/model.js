@@ -4,7 +4,7 @@ function parse(text) {
   // A double cannot hold every 64-bit integer, so those keep their digits.
   const exact = (_, value, context) =>
     Number.isInteger(value) && !Number.isSafeInteger(value) && context ? JSON.rawJSON(context.source) : value;
-  return JSON.parse(text, /\d{16}/.test(text) ? exact : undefined);
+  return JSON.parse(text, /[:,[]-?\d{16}/.test(text) ? exact : undefined);
 }
 
 const data = parse(document.getElementById("data").textContent);

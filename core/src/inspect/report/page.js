@@ -35,11 +35,11 @@ function legible(text, limit) {
 
 const tokenize = (json) => json.match(/"(?:[^"\\]|\\.)*"?|\{\}|\[\]|[{}[\],:]|[^\s"{}[\],:]+/g) ?? [];
 
-/** The strings that follow the kind's name, which tell one event of that kind from the next. */
+/** The words that follow the kind's name, without ids, to tell one event of a kind from the next. */
 function preview({ kind, text }) {
   const tokens = tokenize(legible(text, 600));
   const rest = tokens.slice(tokens.indexOf(JSON.stringify(kind)) + 1);
-  const strings = rest.filter((token, index) => token[0] === '"' && rest[index + 1] !== ":");
+  const strings = rest.filter((token, index) => token[0] === '"' && rest[index + 1] !== ":" && !/^\S{20,}$/.test(token));
   return strings.map((token) => token.replace(/^"|"$/g, "")).join(" ");
 }
 
