@@ -1,6 +1,54 @@
-//! Store what happened and derive the rest.
+//! Store what happened, and derive the rest.
+//!
+//! Derive [`EventSourced`](macro@EventSourced) on one enum, and write projections as plain
+//! functions: queries with [`Events`], and folds with [`Fold`].
+//!
+//! ```
+//! use foldlog::{EventSourced, Fold, jsonl};
+//!
+//! #[derive(EventSourced)]
+//! enum Till {
+//!     Sold {
+//!         cents: u64,
+//!         #[event(since = 2, default = 1)]
+//!         quantity: u64,
+//!     },
+//!     Opened,
+//! }
+//!
+//! fn takings(sum: u64, sale: till::Sold) -> u64 {
+//!     sum + sale.cents * sale.quantity
+//! }
+//!
+//! let lines = r#"{"type":"Sold","cents":250}
+//!                {"type":"Sold","v":2,"cents":100,"quantity":3}"#;
+//! let reader = jsonl::from_reader::<Till, _>(lines.as_bytes());
+//! assert_eq!(reader.fold(Fold::new(0).on(takings))?, 550);
+//! # Ok::<(), foldlog::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Read and write files of events | [`jsonl`] |
+//! | Fail the build on an edit that would break stored events | [`lock`] |
+//! | Append durably | [`Log`] |
+//! | Keep recent events, and a state that has seen them all | [`Buffer`] |
+//! | Do both in a running app | [`Live`] |
+//! | Test projections on recorded events | [`testing`], and the `inspect` feature |
+//! | Keep many streams in SQLite or PostgreSQL | The crate `foldlog-store` |
+//!
+//! The manual is in the repository's `docs/`.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `std` (default) | Everything that touches files. The derives, folds and `Buffer` need only `alloc` |
+//! | `inspect` | A command-line inspector for your own logs |
+//! | `bytes`, `chrono`, `indexmap`, `jiff`, `rust_decimal`, `time`, `uuid` | [`Immutable`](trait@Immutable) for that crate's types |
 
 #![cfg_attr(not(feature = "std"), no_std)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
 // Lets this crate's own tests use the derives.
@@ -30,18 +78,19 @@ pub mod testing;
 
 pub use foldlog_macros::{EventSourced, Immutable};
 
-#[allow(unused_imports)]
-pub use crate::buffer::*;
+pub use crate::buffer::{Buffer, Evicted};
 pub use crate::error_kind::ErrorKind;
 pub use crate::event::upcast::UpcastError;
 pub use crate::event::{EventSourced, Unknown, View};
 pub use crate::fold::{Events, Fold, IntoFold, Step};
 pub use crate::immutable::Immutable;
 #[cfg(feature = "std")]
-#[allow(unused_imports)]
-pub use crate::{checkpoint::*, live::*};
-#[cfg(feature = "std")]
-pub use crate::{jsonl::Error, log::Log};
+pub use crate::{
+    checkpoint::Checkpoints,
+    jsonl::Error,
+    live::{Live, Until},
+    log::Log,
+};
 
 #[doc(hidden)]
 #[path = "private.rs"]

@@ -111,7 +111,7 @@ fn self_can_stand_in_a_field_type_and_in_a_default() {
 }
 
 mod shadowed {
-    #![allow(non_camel_case_types)]
+    #![allow(clippy::enum_variant_names)]
     #![no_implicit_prelude]
 
     struct Result;
@@ -238,7 +238,7 @@ fn deprecated_and_configured_variants_are_fine() {
             #[deprecated]
             n: u8,
         },
-        #[cfg(all())]
+        #[cfg(test)]
         Always,
     }
     round_trips(&Old::Always, r#"{"type":"Always"}"#);

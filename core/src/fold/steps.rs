@@ -20,6 +20,8 @@ pub(super) trait Apply<E, S>: Send + Sync {
     }
 }
 
+type Shared<E, S> = Arc<dyn Apply<E, S>>;
+
 struct Typed<F, M>(F, PhantomData<fn() -> M>);
 
 impl<E, S, M, F: Step<S, E, M>> Apply<E, S> for Typed<F, M> {
@@ -43,9 +45,9 @@ pub(crate) struct Identity {
 
 pub(crate) struct Steps<E, S> {
     /// Each step in order, with the kind that it reads if that is only one.
-    list: Vec<(Option<usize>, Arc<dyn Apply<E, S>>)>,
+    list: Vec<(Option<usize>, Shared<E, S>)>,
     /// For each kind, the steps that read it. Empty while there is only one step.
-    by_kind: Vec<Vec<Arc<dyn Apply<E, S>>>>,
+    by_kind: Vec<Vec<Shared<E, S>>>,
     /// The kinds that any step reads; `None` for all of them.
     reads: Option<Vec<usize>>,
     identities: Vec<Identity>,
@@ -98,7 +100,7 @@ impl<E: EventSourced, S> Steps<E, S> {
         });
     }
 
-    pub(super) fn add(&mut self, kind: Option<usize>, step: Arc<dyn Apply<E, S>>) {
+    pub(super) fn add(&mut self, kind: Option<usize>, step: Shared<E, S>) {
         self.list.push((kind, step));
         let first_new = match self.list.len() {
             1 => return,
