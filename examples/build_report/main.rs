@@ -15,9 +15,16 @@ use self::cargo_message::{BuildFinished, CompilerArtifact, CompilerMessage};
 #[derive(EventSourced)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
 enum CargoMessage {
-    CompilerArtifact { fresh: bool },
-    CompilerMessage { target: Target, message: Diagnostic },
-    BuildFinished { success: bool },
+    CompilerArtifact {
+        fresh: bool,
+    },
+    CompilerMessage {
+        target: Target,
+        message: Diagnostic,
+    },
+    BuildFinished {
+        success: bool,
+    },
     #[event(unknown)]
     Other(Unknown),
 }
@@ -42,22 +49,35 @@ struct Report {
 }
 
 fn artifact(mut report: Report, artifact: CompilerArtifact) -> Report {
-    *(if *artifact.fresh { &mut report.fresh } else { &mut report.compiled }) += 1;
+    *(if *artifact.fresh {
+        &mut report.fresh
+    } else {
+        &mut report.compiled
+    }) += 1;
     report
 }
 
 fn diagnostic(mut report: Report, said: CompilerMessage) -> Report {
-    *report.diagnostics.entry((said.target.name.clone(), said.message.level.clone())).or_default() += 1;
+    *report
+        .diagnostics
+        .entry((said.target.name.clone(), said.message.level.clone()))
+        .or_default() += 1;
     report
 }
 
 fn finished(report: Report, finished: BuildFinished) -> Report {
-    Report { success: Some(*finished.success), ..report }
+    Report {
+        success: Some(*finished.success),
+        ..report
+    }
 }
 
 /// Calls `progress` with the report so far after each message.
 fn follow(cargo: impl Read, progress: impl Fn(&Report)) -> Result<Report, foldlog::Error> {
-    let mut report = Fold::new(Report::default()).on(artifact).on(diagnostic).on(finished);
+    let mut report = Fold::new(Report::default())
+        .on(artifact)
+        .on(diagnostic)
+        .on(finished);
     for message in jsonl::from_reader::<CargoMessage, _>(cargo) {
         report = report.apply(&message?);
         progress(report.state());
@@ -85,21 +105,57 @@ fn main() -> ExitCode {
     };
     println!("{} compiled, {} fresh", report.compiled, report.fresh);
     for ((target, level), count) in &report.diagnostics {
-        println!("{}: {count} × {}", target.escape_debug(), level.escape_debug());
+        println!(
+            "{}: {count} × {}",
+            target.escape_debug(),
+            level.escape_debug()
+        );
     }
-    println!("{}", report.success.map_or("the build did not finish", |ok| if ok { "the build succeeded" } else { "the build failed" }));
-    if report.success == Some(true) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    println!(
+        "{}",
+        report
+            .success
+            .map_or("the build did not finish", |ok| if ok {
+                "the build succeeded"
+            } else {
+                "the build failed"
+            })
+    );
+    if report.success == Some(true) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 #[test]
 fn a_real_build_is_reported() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("Cargo.toml"), "[package]\nname = 'demo'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n[workspace]").unwrap();
+    std::fs::write(
+        folder.path().join("Cargo.toml"),
+        "[package]\nname = 'demo'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n[workspace]",
+    )
+    .unwrap();
     std::fs::write(folder.path().join("lib.rs"), "fn unused() {}").unwrap();
     let mut cargo = std::process::Command::new(env!("CARGO"));
-    cargo.args(["build", "--quiet", "--message-format=json", "--target-dir=target"]).current_dir(&folder);
+    cargo
+        .args([
+            "build",
+            "--quiet",
+            "--message-format=json",
+            "--target-dir=target",
+        ])
+        .current_dir(&folder);
     let output = cargo.env_remove("RUSTFLAGS").output().unwrap().stdout;
 
     let diagnostics = [(("demo".into(), "warning".into()), 1)].into();
-    assert_eq!(follow(&*output, |_| ()).unwrap(), Report { compiled: 1, fresh: 0, diagnostics, success: Some(true) });
+    assert_eq!(
+        follow(&*output, |_| ()).unwrap(),
+        Report {
+            compiled: 1,
+            fresh: 0,
+            diagnostics,
+            success: Some(true)
+        }
+    );
 }

@@ -23,7 +23,10 @@ fn takings() -> Result<Vec<(i64, i64)>, foldlog::Error> {
         jsonl::open(log(3))?.fold(release3::takings())?,
         jsonl::open(log(4))?.fold(release4::takings())?,
     ];
-    (1..).zip(then).map(|(release, then)| Ok((then, jsonl::open(log(release))?.fold(release4::takings())?))).collect()
+    (1..)
+        .zip(then)
+        .map(|(release, then)| Ok((then, jsonl::open(log(release))?.fold(release4::takings())?)))
+        .collect()
 }
 
 fn main() -> Result<(), foldlog::Error> {
@@ -32,7 +35,11 @@ fn main() -> Result<(), foldlog::Error> {
         for event in jsonl::open::<release4::Shop>(log(release))? {
             println!("    {:?}", event?);
         }
-        let repair = if then == now { "" } else { ": the fixed fold repairs the old answer" };
+        let repair = if then == now {
+            ""
+        } else {
+            ": the fixed fold repairs the old answer"
+        };
         println!("    Takings in cents, then {then} and now {now}{repair}\n");
     }
     Ok(())
@@ -44,7 +51,10 @@ mod tests {
 
     #[test]
     fn the_last_release_reads_every_log_and_repairs_the_second_and_third() {
-        assert_eq!(takings().unwrap(), [(1020, 1020), (1800, 600), (2850, 2150), (2500, 2500)]);
+        assert_eq!(
+            takings().unwrap(),
+            [(1020, 1020), (1800, 600), (2850, 2150), (2500, 2500)]
+        );
     }
 
     #[test]
@@ -53,7 +63,10 @@ mod tests {
             let copy = tempfile::tempdir().unwrap();
             let copy = copy.path().join("copy.jsonl");
             jsonl::write(&copy, &jsonl::read::<E>(log(release)).unwrap()).unwrap();
-            assert_eq!(std::fs::read(copy).unwrap(), std::fs::read(log(release)).unwrap());
+            assert_eq!(
+                std::fs::read(copy).unwrap(),
+                std::fs::read(log(release)).unwrap()
+            );
         }
         check::<release1::Shop>(1);
         check::<release2::Shop>(2);

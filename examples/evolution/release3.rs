@@ -11,8 +11,13 @@ pub(crate) enum Shop {
         #[event(since = 2, default = 1)]
         quantity: u32,
     },
-    Refunded { cents: u32 },
-    Closed { counted: u32, by: String },
+    Refunded {
+        cents: u32,
+    },
+    Closed {
+        counted: u32,
+        by: String,
+    },
 }
 
 pub(crate) fn to_cents(price: f64) -> Result<u32, std::num::TryFromIntError> {

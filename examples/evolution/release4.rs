@@ -15,13 +15,22 @@ pub(crate) enum Shop {
         #[event(since = 2, default = 1)]
         quantity: u32,
     },
-    Refunded { cents: u32 },
-    Counted { cents: u32 },
-    ShiftEnded { clerk: String },
+    Refunded {
+        cents: u32,
+    },
+    Counted {
+        cents: u32,
+    },
+    ShiftEnded {
+        clerk: String,
+    },
 }
 
 fn split_closing(old: shop::ClosedV1) -> [shop::Versioned; 2] {
-    [shop::CountedV1 { cents: old.counted }.into(), shop::ShiftEndedV1 { clerk: old.by }.into()]
+    [
+        shop::CountedV1 { cents: old.counted }.into(),
+        shop::ShiftEndedV1 { clerk: old.by }.into(),
+    ]
 }
 
 pub(crate) fn takings() -> Fold<Shop, i64> {
