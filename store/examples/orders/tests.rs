@@ -1,8 +1,25 @@
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use foldlog::testing::given;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
+
+use crate::order::{OrderEvent, Refusal, cancel, place, ship, status};
+
+#[test]
+fn an_order_that_has_shipped_cannot_be_cancelled() {
+    given(status(), &[])
+        .when(|status| place(status, "tea", 3))
+        .then(&[OrderEvent::Placed {
+            item: "tea".into(),
+            quantity: 3,
+        }])
+        .when(ship)
+        .then(&[OrderEvent::Shipped])
+        .when(cancel)
+        .then_refused(Refusal::AlreadyShipped);
+}
 
 #[tokio::test]
 async fn the_service_runs_on_sqlite() {
