@@ -100,8 +100,10 @@ impl<E: EventSourced, S> Buffer<E, S> {
     #[inline]
     #[track_caller]
     pub fn push(&mut self, event: E) {
-        let state = self.state.take().unwrap_or_else(|| poisoned());
-        self.state = Some(self.steps.one(state, &event));
+        if self.is_poisoned() {
+            poisoned();
+        }
+        self.steps.one(&mut self.state, &event);
         self.window.push(event);
     }
 

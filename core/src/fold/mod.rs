@@ -64,7 +64,7 @@ impl<E: EventSourced, S> Fold<E, S> {
     #[inline]
     pub fn apply(self, event: &E) -> Self {
         Self {
-            state: self.steps.one(self.state, event),
+            state: self.steps.all(self.state, core::slice::from_ref(event)),
             ..self
         }
     }

@@ -10,13 +10,14 @@ use crate::event::EventSourced;
 
 /// A step whose type is forgotten.
 pub(super) trait Apply<E, S>: Send + Sync {
-    fn one(&self, state: S, event: &E) -> S;
-
     /// The loop is compiled with the step, so a slice costs one indirect call.
-    fn all(&self, state: S, events: &[E]) -> S {
-        events
-            .iter()
-            .fold(state, |state, event| self.one(state, event))
+    fn all(&self, state: S, events: &[E]) -> S;
+
+    /// In place, which lets the compiler write only what the step changes.
+    fn one(&self, state: &mut Option<S>, event: &E) {
+        *state = state
+            .take()
+            .map(|state| self.all(state, core::slice::from_ref(event)));
     }
 }
 
@@ -26,8 +27,10 @@ struct Typed<F, M>(F, PhantomData<fn() -> M>);
 
 impl<E, S, M, F: Step<S, E, M>> Apply<E, S> for Typed<F, M> {
     #[inline]
-    fn one(&self, state: S, event: &E) -> S {
-        self.0.call(state, event)
+    fn all(&self, state: S, events: &[E]) -> S {
+        events
+            .iter()
+            .fold(state, |state, event| self.0.call(state, event))
     }
 }
 
@@ -44,10 +47,10 @@ pub(crate) struct Identity {
 }
 
 pub(crate) struct Steps<E, S> {
-    /// Each step in order, with the kind that it reads if that is only one.
-    list: Vec<(Option<usize>, Shared<E, S>)>,
-    /// For each kind, the steps that read it. Empty while there is only one step.
+    /// For each kind, the steps that read it, in order. Empty while there are no steps.
     by_kind: Vec<Vec<Shared<E, S>>>,
+    /// The step, if there is just one.
+    only: Option<Shared<E, S>>,
     /// The kinds that any step reads; `None` for all of them.
     reads: Option<Vec<usize>>,
     identities: Vec<Identity>,
@@ -56,7 +59,7 @@ pub(crate) struct Steps<E, S> {
 impl<E, S> Default for Steps<E, S> {
     fn default() -> Self {
         Self {
-            list: Vec::new(),
+            only: None,
             by_kind: Vec::new(),
             reads: Some(Vec::new()),
             identities: Vec::new(),
@@ -67,7 +70,7 @@ impl<E, S> Default for Steps<E, S> {
 impl<E, S> Clone for Steps<E, S> {
     fn clone(&self) -> Self {
         Self {
-            list: self.list.clone(),
+            only: self.only.clone(),
             by_kind: self.by_kind.clone(),
             reads: self.reads.clone(),
             identities: self.identities.clone(),
@@ -101,19 +104,11 @@ impl<E: EventSourced, S> Steps<E, S> {
     }
 
     pub(super) fn add(&mut self, kind: Option<usize>, step: Shared<E, S>) {
-        self.list.push((kind, step));
-        let first_new = match self.list.len() {
-            1 => return,
-            2 => 0,
-            len => len - 1,
-        };
-        self.by_kind
-            .resize(E::SCHEMA.kinds.variants.len() + 1, Vec::new());
-        for (kind, step) in &self.list[first_new..] {
-            let kinds = kind.map_or(0..self.by_kind.len(), |kind| kind..kind + 1);
-            self.by_kind[kinds]
-                .iter_mut()
-                .for_each(|steps| steps.push(step.clone()));
+        let kinds = E::SCHEMA.kinds.variants.len() + 1;
+        self.only = self.by_kind.is_empty().then(|| step.clone());
+        self.by_kind.resize(kinds, Vec::new());
+        for steps in &mut self.by_kind[kind.map_or(0..kinds, |kind| kind..kind + 1)] {
+            steps.push(step.clone());
         }
     }
 
@@ -134,24 +129,33 @@ impl<E: EventSourced, S> Steps<E, S> {
         &self.identities
     }
 
+    /// `state` is `None` while a step has it, and stays so if that step panics.
     #[inline]
-    pub(crate) fn one(&self, state: S, event: &E) -> S {
-        match (&*self.list, self.by_kind.get(event.kind_index())) {
-            ([(_, only)], _) => only.one(state, event),
-            (_, Some(steps)) => steps
-                .iter()
-                .fold(state, |state, step| step.one(state, event)),
-            (_, None) => state,
+    pub(crate) fn one(&self, state: &mut Option<S>, event: &E) {
+        match self
+            .by_kind
+            .get(event.kind_index())
+            .map_or(&[][..], Vec::as_slice)
+        {
+            [only] => only.one(state, event),
+            steps => steps.iter().for_each(|step| step.one(state, event)),
         }
     }
 
     #[inline]
     pub(crate) fn all(&self, state: S, events: &[E]) -> S {
-        match &*self.list {
-            [(_, only)] => only.all(state, events),
-            _ => events
-                .iter()
-                .fold(state, |state, event| self.one(state, event)),
+        match &self.only {
+            Some(only) => only.all(state, events),
+            None => in_place(state, |state| {
+                events.iter().for_each(|event| self.one(state, event))
+            }),
         }
     }
+}
+
+#[inline]
+fn in_place<S>(state: S, change: impl FnOnce(&mut Option<S>)) -> S {
+    let mut state = Some(state);
+    change(&mut state);
+    state.expect("a step that returns puts the state back")
 }

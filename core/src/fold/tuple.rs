@@ -45,10 +45,6 @@ macro_rules! tuples {
     };
     (@impl $($ty:ident $index:tt,)*) => {
         impl<E: EventSourced, $($ty),*> Apply<E, ($($ty,)*)> for Members<($(Steps<E, $ty>,)*)> {
-            fn one(&self, state: ($($ty,)*), event: &E) -> ($($ty,)*) {
-                ($(self.0.$index.one(state.$index, event),)*)
-            }
-
             fn all(&self, state: ($($ty,)*), events: &[E]) -> ($($ty,)*) {
                 events.chunks(STRIDE).fold(state, |state, events| ($(self.0.$index.all(state.$index, events),)*))
             }

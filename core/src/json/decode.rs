@@ -125,32 +125,51 @@ impl<E: EventSourced> Decoder<E> {
         out: &mut Vec<E>,
     ) -> Result<(), Error> {
         if let Some(guess) = guess {
-            let (kind, variant) = (guess.kind, &E::SCHEMA.kinds.variants[guess.kind]);
             let version = match guess.version {
                 Some(version) => version,
-                None if variant.newest() > 1 => self.guesser.version_anywhere(text).unwrap_or(1),
+                None if E::SCHEMA.kinds.variants[guess.kind].newest() > 1 => {
+                    self.guesser.version_anywhere(text).unwrap_or(1)
+                }
                 None => 1,
             };
-            let want = if self.skips(kind) {
+            let want = if self.skips(guess.kind) {
                 Want::Nothing
             } else {
                 Want::Event
             };
-            let blame = Cell::new(None);
-            if let Some(mut route) = Route::new(guess.name, (kind, variant), version, want, &blame)
-            {
-                route.passed = Passed {
-                    tag: guess.rest.is_some(),
-                    version: guess.rest.is_some() && guess.version.is_some(),
-                };
-                let mut stored = E::Stored::default();
-                if read::<E>(&route, guess.rest, text, &mut stored).is_ok() {
-                    return upcast(&route, &mut stored, out);
-                }
+            if let Some(decoded) = as_guessed(text, &guess, version, want, out) {
+                return decoded;
             }
         }
         exactly(text, &|kind| self.skips(kind), &|_| true, out)
     }
+}
+
+/// Decodes a text that is probably the encoder's own, without the cost of making a [`Decoder`].
+pub(super) fn once<E: EventSourced>(text: &str, out: &mut Vec<E>) -> Result<(), Error> {
+    Guesser::<E>::opening(text)
+        .and_then(|guess| as_guessed(text, &guess, guess.version.unwrap_or(1), Want::Event, out))
+        .unwrap_or_else(|| Decoder::new().decode(text, out))
+}
+
+/// `None` if the line does not read as it was guessed to.
+#[inline(always)]
+fn as_guessed<E: EventSourced>(
+    text: &str,
+    guess: &Guess<'_>,
+    version: u32,
+    want: Want<'_>,
+    out: &mut Vec<E>,
+) -> Option<Result<(), Error>> {
+    let (variant, blame) = (&E::SCHEMA.kinds.variants[guess.kind], Cell::new(None));
+    let mut route = Route::new(guess.name, (guess.kind, variant), version, want, &blame)?;
+    route.passed = Passed {
+        tag: guess.rest.is_some(),
+        version: guess.rest.is_some() && guess.version.is_some(),
+    };
+    let mut stored = E::Stored::default();
+    read::<E>(&route, guess.rest, text, &mut stored).ok()?;
+    Some(upcast(&route, &mut stored, out))
 }
 
 /// Decodes without guessing. A failure is read again for its path if its message passes `trace`.

@@ -2,7 +2,7 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use super::error::without_position;
-use super::{Decoder, Error, MAX_LEN, text};
+use super::{Error, MAX_LEN, decode, text};
 use crate::ErrorKind;
 use crate::event::EventSourced;
 
@@ -76,17 +76,15 @@ fn write<E: EventSourced>(event: &E, out: &mut Vec<u8>) -> Result<(), Error> {
 fn read_back<E: EventSourced>(event: &E, line: &[u8]) -> Result<(), Error> {
     let text = str::from_utf8(line).map_err(refusal)?;
     let mut back = Vec::with_capacity(1);
-    Decoder::<E>::new()
-        .decode(text, &mut back)
-        .map_err(|error| {
-            let hint = if error.message().contains("null, expected f") {
-                " (JSON has no NaN or infinity)"
-            } else {
-                ""
-            };
-            let cause = format!("it would not read back: {}{hint}", error.message());
-            refusal(cause).in_field(error.field().unwrap_or_default())
-        })?;
+    decode::once::<E>(text, &mut back).map_err(|error| {
+        let hint = if error.message().contains("null, expected f") {
+            " (JSON has no NaN or infinity)"
+        } else {
+            ""
+        };
+        let cause = format!("it would not read back: {}{hint}", error.message());
+        refusal(cause).in_field(error.field().unwrap_or_default())
+    })?;
     match &*back {
         [back] if event.same(back) => Ok(()),
         _ => Err(refusal(

@@ -22,7 +22,7 @@ pub fn read<'de, E: Versions, A: MapAccess<'de>>(
         return payload::fallback::<E, A>(unknown, map, stored);
     }
     let mut heading = Heading::new(route);
-    if let Tagging::Bare = E::SCHEMA.kinds.tagging {
+    if matches!(E::SCHEMA.kinds.tagging, Tagging::Bare) && !route.passed.tag {
         heading.saw_tag()?;
     }
     let mut sieve = Sieve::new(map, Keys::<E>(heading, PhantomData));

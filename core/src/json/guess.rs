@@ -52,7 +52,7 @@ impl<E: EventSourced> Guesser<E> {
 
     #[inline]
     pub(super) fn kind<'a>(&self, text: &'a str) -> Option<Guess<'a>> {
-        match E::SCHEMA.kinds.tagging {
+        Self::opening(text).or_else(|| match E::SCHEMA.kinds.tagging {
             Tagging::Bare => Some(Guess {
                 name: "",
                 kind: 0,
@@ -72,13 +72,18 @@ impl<E: EventSourced> Guesser<E> {
                         rest: None,
                     })
                 }),
-            _ => match Top::open(text)
-                .filter(|_| E::SCHEMA.envelope.is_none())
-                .and_then(|top| top.past_key(Self::TAG))
-            {
-                Some(top) => Self::at_name(top),
-                None => self.late_tag(text),
-            },
+            _ => self.late_tag(text),
+        })
+    }
+
+    /// The guess for a line that opens as the encoder's do, which needs no search.
+    #[inline(always)]
+    pub(super) fn opening(text: &str) -> Option<Guess<'_>> {
+        let top = Top::open(text).filter(|_| E::SCHEMA.envelope.is_none())?;
+        match E::SCHEMA.kinds.tagging {
+            Tagging::Bare => Self::at_version("", 0, top),
+            Tagging::External => None,
+            _ => Self::at_name(top.past_key(Self::TAG)?),
         }
     }
 
@@ -98,7 +103,11 @@ impl<E: EventSourced> Guesser<E> {
     #[inline(always)]
     fn at_name(mut top: Top<'_>) -> Option<Guess<'_>> {
         let name = top.plain_string()?;
-        let kind = (E::SCHEMA.find)(name)?;
+        Self::at_version(name, (E::SCHEMA.find)(name)?, top)
+    }
+
+    #[inline(always)]
+    fn at_version<'a>(name: &'a str, kind: usize, top: Top<'a>) -> Option<Guess<'a>> {
         let Some(mut top) = top.past_key(E::SCHEMA.version_key()) else {
             return Some(Guess {
                 name,

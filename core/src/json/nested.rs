@@ -1,6 +1,7 @@
 //! An event type's own `Deserialize`, for use inside other types and formats.
 
-use alloc::string::{String, ToString};
+use alloc::borrow::Cow;
+use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -10,21 +11,26 @@ use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use super::decode;
 use super::error::{label, unlabel};
 use crate::event::EventSourced;
+use crate::event::object::Text;
 
 pub fn deserialize<'de, E: EventSourced, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<E, D::Error> {
     let text = deserializer.deserialize_newtype_struct(RAW_VALUE, Json)?;
     let mut events = Vec::with_capacity(1);
-    // No part is read twice, by a guess or to trace an error from further in: in a type that
-    // contains itself, that would double the work at every level.
-    decode::exactly(
-        &text,
-        &|_| false,
-        &|message| unlabel(message).is_none(),
-        &mut events,
-    )
-    .map_err(|error| D::Error::custom(label(&error)))?;
+    // An object that holds others is never read twice, by a guess or to trace an error from further
+    // in: in a type that contains itself, that would double the work at every level.
+    let decoded = if memchr::memchr_iter(b'{', text.as_bytes()).nth(1).is_none() {
+        decode::once(&text, &mut events)
+    } else {
+        decode::exactly(
+            &text,
+            &|_| false,
+            &|message| unlabel(message).is_none(),
+            &mut events,
+        )
+    };
+    decoded.map_err(|error| D::Error::custom(label(&error)))?;
     match <[E; 1]>::try_from(events) {
         Ok([event]) => Ok(event),
         Err(events) => Err(D::Error::custom(format_args!(
@@ -41,7 +47,7 @@ const RAW_VALUE: &str = "$serde_json::private::RawValue";
 struct Json;
 
 impl<'de> Visitor<'de> for Json {
-    type Value = String;
+    type Value = Cow<'de, str>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an event")
@@ -50,27 +56,27 @@ impl<'de> Visitor<'de> for Json {
     fn visit_newtype_struct<D: Deserializer<'de>>(
         self,
         deserializer: D,
-    ) -> Result<String, D::Error> {
-        serde_json::Value::deserialize(deserializer).map(|value| value.to_string())
+    ) -> Result<Self::Value, D::Error> {
+        serde_json::Value::deserialize(deserializer).map(|value| value.to_string().into())
     }
 
-    fn visit_str<E: Error>(self, name: &str) -> Result<String, E> {
-        Ok(serde_json::Value::from(name).to_string())
+    fn visit_str<E: Error>(self, name: &str) -> Result<Self::Value, E> {
+        Ok(serde_json::Value::from(name).to_string().into())
     }
 
     /// serde_json's answer is a map of that name to the text. A format that passes over newtypes
     /// gives the event's own map.
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<String, A::Error> {
-        let Some(first) = map.next_key::<crate::event::object::Text<'_>>()? else {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let Some(first) = map.next_key::<Text<'_>>()? else {
             return Ok("{}".into());
         };
         if first.0 == RAW_VALUE {
-            return map.next_value();
+            return map.next_value().map(|Text(text)| text);
         }
         let mut object = serde_json::Map::from_iter([(first.0.into_owned(), map.next_value()?)]);
         object.extend(serde_json::Map::deserialize(MapAccessDeserializer::new(
             map,
         ))?);
-        Ok(serde_json::Value::Object(object).to_string())
+        Ok(serde_json::Value::Object(object).to_string().into())
     }
 }

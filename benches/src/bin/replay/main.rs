@@ -123,6 +123,7 @@ fn main() {
         ("late", shapes::late_tag),
         ("large", shapes::large),
         ("upcasts", shapes::five_upcasts),
+        ("shared", shapes::shared_type),
         ("fixture", fixture),
         ("tenth", a_tenth),
     ];

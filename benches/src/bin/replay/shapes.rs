@@ -240,3 +240,53 @@ pub fn five_upcasts(files: &Files) {
         (&path, step),
     ));
 }
+
+pub fn shared_type(files: &Files) {
+    #[derive(EventSourced)]
+    struct Price {
+        cents: u64,
+        #[event(since = 2, default)]
+        currency: String,
+    }
+    #[derive(EventSourced)]
+    enum Shop {
+        Sold { id: u64, item: String, price: Price },
+    }
+    #[derive(Deserialize)]
+    struct SerdePrice {
+        cents: u64,
+        #[serde(default)]
+        currency: String,
+    }
+    #[derive(Deserialize)]
+    #[serde(tag = "type")]
+    #[allow(dead_code)]
+    enum SerdeShop {
+        Sold {
+            id: u64,
+            item: String,
+            price: SerdePrice,
+        },
+    }
+    let mut rng = fastrand::Rng::with_seed(5);
+    let text = (0..600_000).fold(String::new(), |mut text, id| {
+        let (item, cents) = (json!(words(&mut rng, 20)), rng.u16(..));
+        let (version, currency) = if rng.u8(..10) < 3 { ("", "") } else { (r#""v":2,"#, r#","currency":"EUR""#) };
+        writeln!(text, r#"{{"type":"Sold","id":{id},"item":{item},"price":{{{version}"cents":{cents}{currency}}}}}"#).unwrap();
+        text
+    });
+    let path = files.write("shared.jsonl", &text);
+    let fold = || {
+        Fold::<Shop, _>::new(0)
+            .on(|sum: u64, it: shop::Sold| sum + it.price.cents + it.price.currency.len() as u64)
+    };
+    let step = |sum: u64, SerdeShop::Sold { price, .. }: &SerdeShop| {
+        sum + price.cents + price.currency.len() as u64
+    };
+    run(race(
+        "A nested type with versions in each of 600,000 events",
+        1,
+        (&path, fold),
+        (&path, step),
+    ));
+}
