@@ -68,6 +68,27 @@ fn small_events(files: &Files) {
         .ratio(LOG, &BEST);
 }
 
+fn into_vec(files: &Files) {
+    let path = files.write("chat.jsonl", &chat::lines(EVENTS, 1));
+    let collect = |parse: fn(&str) -> SerdeChat| {
+        let mut events = Vec::new();
+        loops::blocks(&path, 64 << 10, |block| {
+            events.extend(loops::split(block).map(parse))
+        });
+        events.iter().fold(Tally::default(), SerdeChat::step)
+    };
+    Race::new("Reading 1,000,000 chat events into a Vec, and dropping it")
+        .with("jsonl::read", || tally().run(&jsonl::read(&path).unwrap()))
+        .with(BEST[0], || {
+            collect(|line| serde_json::from_str(line).unwrap())
+        })
+        .with(BEST[1], || {
+            collect(|line| sonic_rs::from_str(line).unwrap())
+        })
+        .run(5)
+        .ratio("jsonl::read", &BEST);
+}
+
 fn other_crates(files: &Files) {
     let lines = chat::lines(EVENTS / 4, 1);
     let (ours, rows) = (
@@ -118,6 +139,7 @@ fn fixture(files: &Files) {
 fn main() {
     let workloads = [
         ("chat", small_events as fn(&Files)),
+        ("read", into_vec),
         ("crates", other_crates),
         ("opencode", shapes::opencode),
         ("late", shapes::late_tag),
