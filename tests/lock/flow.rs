@@ -145,6 +145,8 @@ fn a_project_freezes_breaks_a_nested_type_adds_the_version_and_freezes_again() {
             second.lines().count() + 1
         )],
     );
+    shop.write("shop.lock", &format!("envelope 1 =\n{second}"));
+    shop.fails("cargo check", &["shop.lock:1: expected `path = shape`"]);
     let mut lines: Vec<&str> = second.lines().chain(second.lines()).collect();
     lines.reverse();
     shop.write(

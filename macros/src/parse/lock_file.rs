@@ -96,8 +96,8 @@ pub(crate) fn parse(text: &str) -> Result<LockFile> {
                     "this is a merge conflict; keep the lines of both sides, and remove the markers",
                 );
             }
-            Some(at) => (&words[..at], &words[at + 1..]),
-            None => return fail("expected `path = shape`; restore the file from version control"),
+            Some(at) if at + 1 < words.len() => (&words[..at], &words[at + 1..]),
+            _ => return fail("expected `path = shape`; restore the file from version control"),
         };
         let (node, steps) = match path {
             _ if path.len() > MAX_WORDS || description.len() > 10 * MAX_WORDS => {
