@@ -34,10 +34,14 @@ async fn fill(store: &Store) -> Result<()> {
         INSERT INTO foldlog_streams (name, position) SELECT 'other-' || n, 100 FROM n ORDER BY n;
         INSERT INTO foldlog_streams (name, position) VALUES ('scattered', 10000)";
     execute(store, streams.into()).await?;
+    let (slot, its_value) = match store.pool() {
+        Pool::Sqlite(_) => ("slot,", "(stream << 32) + n,"),
+        _ => ("", ""),
+    };
     for turn in 0..100 {
         let events = format!(
-            r#"INSERT INTO foldlog_events (stream, position, kind, version, data)
-            SELECT stream, n, 'Deposited', 1,
+            r#"INSERT INTO foldlog_events ({slot} stream, position, kind, version, data)
+            SELECT {its_value} stream, n, 'Deposited', 1,
                 '{{"type":"Deposited","account":"scattered","amount":' || n
                 || ',"reference":"transfer 00000000 from the clearing account"}}'
             FROM (

@@ -6,8 +6,8 @@ CREATE TABLE foldlog_streams (
 ) STRICT;
 
 CREATE TABLE foldlog_events (
-    -- Without AUTOINCREMENT, numbers that cursors have passed would come back after an erasure.
-    sequence    INTEGER PRIMARY KEY AUTOINCREMENT,
+    -- Rows lie in this order, so a stream's are together however its appends were spread.
+    slot        INTEGER PRIMARY KEY CHECK (slot = (stream << 32) + position AND position < 1 << 32),
     stream      INTEGER NOT NULL,
     position    INTEGER NOT NULL,
     recorded_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
@@ -19,6 +19,13 @@ CREATE TABLE foldlog_events (
     UNIQUE (stream, position)
 ) STRICT;
 CREATE INDEX foldlog_events_key ON foldlog_events (stream, key) WHERE key IS NOT NULL;
+
+-- Its rows outlive an erasure, so that no number that a cursor has passed is used again.
+CREATE TABLE foldlog_feed (
+    sequence INTEGER PRIMARY KEY,
+    stream   INTEGER NOT NULL,
+    position INTEGER NOT NULL
+) STRICT;
 
 CREATE TABLE foldlog_cursors (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -35,9 +42,18 @@ BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (DELETE on fol
 
 -- REPLACE deletes the row in its way without running delete triggers.
 CREATE TRIGGER foldlog_events_replace BEFORE INSERT ON foldlog_events
-WHEN EXISTS (SELECT 1 FROM foldlog_events WHERE sequence = NEW.sequence)
+WHEN EXISTS (SELECT 1 FROM foldlog_events WHERE slot = NEW.slot)
   OR EXISTS (SELECT 1 FROM foldlog_events WHERE stream = NEW.stream AND position = NEW.position)
 BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (REPLACE on foldlog_events)'); END;
 
 CREATE TRIGGER foldlog_streams_delete BEFORE DELETE ON foldlog_streams
 BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (DELETE on foldlog_streams)'); END;
+
+CREATE TRIGGER foldlog_events_feed AFTER INSERT ON foldlog_events
+BEGIN INSERT INTO foldlog_feed (stream, position) VALUES (NEW.stream, NEW.position); END;
+
+CREATE TRIGGER foldlog_feed_update BEFORE UPDATE ON foldlog_feed
+BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (UPDATE on foldlog_feed)'); END;
+
+CREATE TRIGGER foldlog_feed_delete BEFORE DELETE ON foldlog_feed
+BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (DELETE on foldlog_feed)'); END;

@@ -29,8 +29,10 @@ pub(crate) const BEGIN_LAYOUT: &str =
 
 /// There is one writer at a time, so `sequence` is already the order of the commits.
 pub(crate) const FEED: &str = "
-    SELECT sequence, name, event.position, CASE WHEN substr(name, 1, length($3)) = $3 THEN data END
-    FROM foldlog_events AS event CROSS JOIN foldlog_streams ON id = stream
+    SELECT sequence, name, feed.position, CASE WHEN substr(name, 1, length($3)) = $3 THEN (
+        SELECT data FROM foldlog_events WHERE slot = (feed.stream << 32) + feed.position
+    ) END
+    FROM foldlog_feed AS feed CROSS JOIN foldlog_streams ON id = stream
     WHERE sequence > $1 ORDER BY sequence LIMIT $2";
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -224,8 +226,9 @@ pub(crate) async fn insert(
             .zip(&rows.versions)
             .zip(&rows.data)
             .collect();
-        let sql = "INSERT INTO foldlog_events (stream, position, key, kind, version, data)
-                   SELECT $1, $2 - $3 + key + 1, CASE key + 1 WHEN $3 THEN $4 END,
+        let sql = "INSERT INTO foldlog_events (slot, stream, position, key, kind, version, data)
+                   SELECT ($1 << 32) + $2 - $3 + key + 1, $1, $2 - $3 + key + 1,
+                          CASE key + 1 WHEN $3 THEN $4 END,
                           value ->> '$[0][0]', value ->> '$[0][1]', value ->> 1
                    FROM json_each($5) ORDER BY key";
         sqlx::query(sql)

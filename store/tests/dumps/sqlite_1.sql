@@ -6,8 +6,8 @@ CREATE TABLE foldlog_cursors (
 ) STRICT;
 INSERT INTO "foldlog_cursors" VALUES(1,'c',3);
 CREATE TABLE foldlog_events (
-    -- Without AUTOINCREMENT, numbers that cursors have passed would come back after an erasure.
-    sequence    INTEGER PRIMARY KEY AUTOINCREMENT,
+    -- Rows lie in this order, so a stream's are together however its appends were spread.
+    slot        INTEGER PRIMARY KEY CHECK (slot = (stream << 32) + position AND position < 1 << 32),
     stream      INTEGER NOT NULL,
     position    INTEGER NOT NULL,
     recorded_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
@@ -18,9 +18,18 @@ CREATE TABLE foldlog_events (
     data        TEXT NOT NULL,
     UNIQUE (stream, position)
 ) STRICT;
-INSERT INTO "foldlog_events" VALUES(1,1,1,'2027-01-02T14:04:49.824Z',2,'deposited',NULL,'{"type":"deposited","v":2,"amount":1}');
-INSERT INTO "foldlog_events" VALUES(2,1,2,'2027-01-02T14:04:49.824Z',1,'noted','k','{"type":"noted","text":"hi"}');
-INSERT INTO "foldlog_events" VALUES(4,1,3,'2027-01-02T14:04:49.891Z',2,'deposited',NULL,'{"type":"deposited","v":2,"amount":3}');
+INSERT INTO "foldlog_events" VALUES(4294967297,1,1,'2027-01-02T14:04:49.824Z',2,'deposited',NULL,'{"type":"deposited","v":2,"amount":1}');
+INSERT INTO "foldlog_events" VALUES(4294967298,1,2,'2027-01-02T14:04:49.824Z',1,'noted','k','{"type":"noted","text":"hi"}');
+INSERT INTO "foldlog_events" VALUES(4294967299,1,3,'2027-01-02T14:04:49.891Z',2,'deposited',NULL,'{"type":"deposited","v":2,"amount":3}');
+CREATE TABLE foldlog_feed (
+    sequence INTEGER PRIMARY KEY,
+    stream   INTEGER NOT NULL,
+    position INTEGER NOT NULL
+) STRICT;
+INSERT INTO "foldlog_feed" VALUES(1,1,1);
+INSERT INTO "foldlog_feed" VALUES(2,1,2);
+INSERT INTO "foldlog_feed" VALUES(3,2,1);
+INSERT INTO "foldlog_feed" VALUES(4,1,3);
 CREATE TABLE foldlog_layout (version INTEGER PRIMARY KEY) STRICT;
 INSERT INTO "foldlog_layout" VALUES(1);
 CREATE TABLE foldlog_streams (
@@ -38,12 +47,17 @@ CREATE TRIGGER foldlog_events_delete BEFORE DELETE ON foldlog_events
 WHEN NOT EXISTS (SELECT 1 FROM foldlog_streams WHERE id = OLD.stream AND name IS NULL)
 BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (DELETE on foldlog_events)'); END;
 CREATE TRIGGER foldlog_events_replace BEFORE INSERT ON foldlog_events
-WHEN EXISTS (SELECT 1 FROM foldlog_events WHERE sequence = NEW.sequence)
+WHEN EXISTS (SELECT 1 FROM foldlog_events WHERE slot = NEW.slot)
   OR EXISTS (SELECT 1 FROM foldlog_events WHERE stream = NEW.stream AND position = NEW.position)
 BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (REPLACE on foldlog_events)'); END;
 CREATE TRIGGER foldlog_streams_delete BEFORE DELETE ON foldlog_streams
 BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (DELETE on foldlog_streams)'); END;
+CREATE TRIGGER foldlog_events_feed AFTER INSERT ON foldlog_events
+BEGIN INSERT INTO foldlog_feed (stream, position) VALUES (NEW.stream, NEW.position); END;
+CREATE TRIGGER foldlog_feed_update BEFORE UPDATE ON foldlog_feed
+BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (UPDATE on foldlog_feed)'); END;
+CREATE TRIGGER foldlog_feed_delete BEFORE DELETE ON foldlog_feed
+BEGIN SELECT RAISE(ABORT, 'foldlog: recorded events cannot change (DELETE on foldlog_feed)'); END;
 DELETE FROM "sqlite_sequence";
-INSERT INTO "sqlite_sequence" VALUES('foldlog_events',4);
 INSERT INTO "sqlite_sequence" VALUES('foldlog_cursors',1);
 COMMIT;

@@ -61,10 +61,15 @@ async fn a_fold_does_not_fetch_the_kinds_that_it_does_not_read(database: &Databa
         .append("a", 2, &[Foreign::Remarked { text: 1 }])
         .await?;
     // Any decoder that was given this row would fail.
-    let plant = "INSERT INTO foldlog_events (stream, position, kind, version, data)
-                 SELECT id, 4, 'noted', 1, 'not JSON' FROM foldlog_streams;
-                 UPDATE foldlog_streams SET position = 4";
+    let plant = if database.is_postgres() {
+        "INSERT INTO foldlog_events (stream, position, kind, version, data)
+         SELECT id, 4, 'noted', 1, 'not JSON' FROM foldlog_streams"
+    } else {
+        "INSERT INTO foldlog_events (slot, stream, position, kind, version, data)
+         SELECT (id << 32) + 4, id, 4, 'noted', 1, 'not JSON' FROM foldlog_streams"
+    };
     execute(&store, plant).await?;
+    execute(&store, "UPDATE foldlog_streams SET position = 4").await?;
     store.append("a", 4, &[deposited(2)]).await?;
 
     assert_eq!(store.fold("a", balance()).await?.state, 2);

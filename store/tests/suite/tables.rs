@@ -96,6 +96,7 @@ async fn s9_the_database_refuses_to_change_events(database: &Database) -> Outcom
         "DELETE FROM foldlog_events",
         "DELETE FROM foldlog_events WHERE position = 2",
         "DELETE FROM foldlog_streams",
+        "DELETE FROM foldlog_feed",
         "INSERT INTO foldlog_events (stream, position, kind, version, data) VALUES (1, 1, 'x', 1, '{}')
          ON CONFLICT (stream, position) DO UPDATE SET data = '{}'",
     ];
@@ -108,7 +109,7 @@ async fn s9_the_database_refuses_to_change_events(database: &Database) -> Outcom
     } else {
         [
             "INSERT OR REPLACE INTO foldlog_events (stream, position, kind, version, data) VALUES (1, 1, 'x', 1, '{}')",
-            "REPLACE INTO foldlog_events (sequence, stream, position, kind, version, data) VALUES (1, 9, 9, 'x', 1, '{}')",
+            "REPLACE INTO foldlog_events (slot, stream, position, kind, version, data) VALUES ((1 << 32) + 1, 9, 9, 'x', 1, '{}')",
             "UPDATE OR REPLACE foldlog_events SET position = 1",
         ]
     };
