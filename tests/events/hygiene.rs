@@ -246,6 +246,16 @@ fn deprecated_and_configured_variants_are_fine() {
 }
 
 #[test]
+fn the_module_can_have_the_name_of_a_crate() {
+    #[derive(EventSourced)]
+    enum Time {
+        Passed,
+    }
+    round_trips(&Time::Passed, r#"{"type":"Passed"}"#);
+    assert_eq!(time::Kind::Passed.name(), "Passed");
+}
+
+#[test]
 fn the_crate_can_have_another_name() {
     use foldlog as renamed;
     #[derive(renamed::EventSourced)]

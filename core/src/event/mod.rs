@@ -14,7 +14,8 @@ use crate::immutable::Immutable;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an event type",
     label = "needs `#[derive(EventSourced)]`",
-    note = "derive `EventSourced` in place of `Serialize` and `Deserialize`"
+    note = "derive `EventSourced` in place of `Serialize` and `Deserialize`",
+    note = "if this is a view in a fold's step, take it by value: `Said`, not `&Said`"
 )]
 pub trait EventSourced: Immutable + Serialize + DeserializeOwned + 'static {
     /// The enum itself, or the enum inside an envelope.

@@ -27,7 +27,7 @@ use crate::shape::Shape;
     message = "`{Self}` cannot be part of an event, because it is not `Immutable`",
     label = "an event must never change once it is recorded",
     note = "for a cell, a lock, an atomic or a reference: store the plain value, and record each change as a new event",
-    note = "for a type of your own, in an event or as the state of a `Live`: add `#[derive(Immutable)]` to it",
+    note = "for a type of your own, in an event or as the state of a `Live`: add `#[derive(Serialize, Deserialize, Immutable)]`",
     note = "for a foreign type that cannot change: turn on foldlog's feature for its crate, or mark the field `#[event(opaque)]`"
 )]
 pub trait Immutable {

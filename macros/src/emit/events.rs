@@ -16,7 +16,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
         ty,
         ..
     } = &context.generics;
-    let (module, versioned) = (&item.module, upcast::versioned(context));
+    let (module, versioned) = (&context.module, upcast::versioned(context));
     let layout = match item.layout {
         Layout::Adjacent { .. } => quote!(__foldlog::json::adjacent),
         Layout::External => quote!(__foldlog::json::external),
@@ -130,7 +130,7 @@ fn schema(context: &Context<'_>) -> TokenStream {
 /// `impl Versions`, which reads each version's struct.
 fn versions(context: &Context<'_>) -> TokenStream {
     let (item, ty) = (context.item, &context.generics.ty);
-    let (module, versioned) = (&item.module, upcast::versioned(context));
+    let (module, versioned) = (&context.module, upcast::versioned(context));
     let (mut mirrors, mut arms) = (quote!(), quote!());
     for (index, kind) in item.on_wire().enumerate() {
         for version in &kind.versions {

@@ -28,6 +28,8 @@ struct Context<'a> {
     /// False after an error. Then only stand-ins are emitted, so that no further errors follow.
     sound: bool,
     generics: Impl,
+    /// What the impls call the generated module.
+    module: Ident,
 }
 
 pub(crate) fn item(item: &Item, sound: bool) -> TokenStream {
@@ -35,6 +37,7 @@ pub(crate) fn item(item: &Item, sound: bool) -> TokenStream {
         item,
         sound,
         generics: Impl::new(item),
+        module: format_ident!("__module"),
     };
     let immutable = immutable::emit(&context);
     let (module, impls, test) = match (item.derive, &item.layout) {
@@ -101,7 +104,7 @@ impl Context<'_> {
 
     /// A version's struct, as the user's scope names it.
     fn version_type(&self, version: &Version) -> TokenStream {
-        let (module, ident) = (&self.item.module, &version.ident);
+        let (module, ident) = (&self.module, &version.ident);
         let arguments = (!version.fields.is_empty()).then_some(&self.generics.arguments);
         quote!(#module::#ident #arguments)
     }

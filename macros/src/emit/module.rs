@@ -136,12 +136,14 @@ pub(super) fn emit(context: &Context<'_>) -> (TokenStream, TokenStream) {
         #[doc = #doc]
         #[allow(
             dead_code, non_camel_case_types, non_snake_case, private_bounds, private_interfaces, unreachable_pub,
-            unused_lifetimes, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, rustdoc::broken_intra_doc_links
+            unused_imports, unused_lifetimes, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, rustdoc::broken_intra_doc_links
         )]
         #vis mod #module {
             // Private to the user's module, since a public impl could not name a private type.
             pub(super) struct __Scope<#bare_parameters>(#(::core::marker::PhantomData<#type_parameters>),*);
             pub(super) trait __Types { #(type #slots;)* }
+
+            pub(super) mod choose_another_name_with_event_module { pub use super::*; }
 
             #kind
             #versioned
@@ -149,8 +151,12 @@ pub(super) fn emit(context: &Context<'_>) -> (TokenStream, TokenStream) {
             #(#views)*
         }
     };
+    // If the module's name is taken, only this import fails, and not every path that uses it.
+    let alias = &context.module;
     let scope = quote! {
-        impl<#parameters> #module::__Types for #module::__Scope #arguments where #declared {
+        use #module::choose_another_name_with_event_module as #alias;
+
+        impl<#parameters> #alias::__Types for #alias::__Scope #arguments where #declared {
             #(type #slots = #types;)*
         }
     };

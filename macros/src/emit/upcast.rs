@@ -8,7 +8,7 @@ use super::{Context, bindings, braces};
 use crate::model::{Initial, Kind, Role, Source, Upcast, Version};
 
 pub(super) fn emit(context: &Context<'_>) -> TokenStream {
-    let (module, ty) = (&context.item.module, &context.generics.ty);
+    let (module, ty) = (&context.module, &context.generics.ty);
     let versioned = versioned(context);
     let mut code = quote!();
     for kind in context.item.on_wire() {
@@ -70,7 +70,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
 }
 
 pub(super) fn versioned(context: &Context<'_>) -> TokenStream {
-    let module = &context.item.module;
+    let module = &context.module;
     let arguments = context
         .item
         .all_fields()
@@ -143,7 +143,7 @@ fn upcaster(context: &Context<'_>, kind: &Kind, old: &Version, new: &Version) ->
                 };
                 list.extend(quote!(let #name: #ty = #value;));
             }
-            let (module, ident, fields) = (&context.item.module, &new.ident, braces(new, &names));
+            let (module, ident, fields) = (&context.module, &new.ident, braces(new, &names));
             quote!(#added #moved ::core::result::Result::Ok(#module::#ident #fields))
         }
         None => quote!(),

@@ -49,7 +49,7 @@ pub(super) fn definition(types: &Types<'_>, kind: &Kind) -> TokenStream {
 }
 
 pub(super) fn impls(context: &Context<'_>) -> TokenStream {
-    let (module, ty) = (&context.item.module, &context.generics.ty);
+    let (module, ty) = (&context.module, &context.generics.ty);
     let one = |(index, kind): (usize, &Kind)| {
         let (view, today, path) = (&kind.view, kind.today(), context.constructor(kind));
         let names = (!today.fields.is_empty()).then_some(&context.generics.names);
