@@ -28,16 +28,17 @@ struct Context<'a> {
     /// False after an error. Then only stand-ins are emitted, so that no further errors follow.
     sound: bool,
     generics: Impl,
-    /// What the impls call the generated module.
-    module: Ident,
+    /// The path to the generated module.
+    module: TokenStream,
 }
 
 pub(crate) fn item(item: &Item, sound: bool) -> TokenStream {
+    let (parent, name) = (module::parent(item), &item.module);
     let context = Context {
         item,
         sound,
         generics: Impl::new(item),
-        module: format_ident!("__module"),
+        module: quote!(#parent::#name),
     };
     let immutable = immutable::emit(&context);
     let (module, impls, test) = match (item.derive, &item.layout) {

@@ -9,7 +9,7 @@ use syn::ext::IdentExt;
 use syn::{Attribute, Type, Visibility};
 
 use super::{Context, view};
-use crate::model::{Field, Kind, Role, Style, Version};
+use crate::model::{Field, Item, Kind, Role, Style, Version};
 
 /// Names the user's types from inside the module.
 ///
@@ -119,7 +119,7 @@ pub(super) fn emit(context: &Context<'_>) -> (TokenStream, TokenStream) {
     let slots: Vec<_> = (0..types.len())
         .map(|slot| format_ident!("T{slot}"))
         .collect();
-    let (vis, module) = (&item.vis, &item.module);
+    let (vis, module, path, parent) = (&item.vis, &item.module, &context.module, parent(item));
     let super::Impl {
         parameters,
         bare_parameters,
@@ -133,34 +133,39 @@ pub(super) fn emit(context: &Context<'_>) -> (TokenStream, TokenStream) {
         .map(|parameter| &parameter.ident);
     let doc = format!("The kinds, views and versions of `{}`.", item.ident.unraw());
     let definition = quote! {
-        #[doc = #doc]
         #[allow(
             dead_code, non_camel_case_types, non_snake_case, private_bounds, private_interfaces, unreachable_pub,
-            unused_imports, unused_lifetimes, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, rustdoc::broken_intra_doc_links
+            unused_lifetimes, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, rustdoc::broken_intra_doc_links
         )]
-        #vis mod #module {
-            // Private to the user's module, since a public impl could not name a private type.
-            pub(super) struct __Scope<#bare_parameters>(#(::core::marker::PhantomData<#type_parameters>),*);
-            pub(super) trait __Types { #(type #slots;)* }
+        mod #parent {
+            #[doc = #doc]
+            pub mod #module {
+                // Private to the user's module, since a public impl could not name a private type.
+                pub(in super::super) struct __Scope<#bare_parameters>(#(::core::marker::PhantomData<#type_parameters>),*);
+                pub(in super::super) trait __Types { #(type #slots;)* }
 
-            pub(super) mod choose_another_name_with_event_module { pub use super::*; }
-
-            #kind
-            #versioned
-            #(#versions)*
-            #(#views)*
+                #kind
+                #versioned
+                #(#versions)*
+                #(#views)*
+            }
         }
-    };
-    // If the module's name is taken, only this import fails, and not every path that uses it.
-    let alias = &context.module;
-    let scope = quote! {
-        use #module::choose_another_name_with_event_module as #alias;
 
-        impl<#parameters> #alias::__Types for #alias::__Scope #arguments where #declared {
+        #[allow(unreachable_pub, unused_imports)]
+        #vis use #parent::#module;
+    };
+    let scope = quote! {
+        impl<#parameters> #path::__Types for #path::__Scope #arguments where #declared {
             #(type #slots = #types;)*
         }
     };
     (definition, scope)
+}
+
+/// The private module around the generated one. Impls go through it, so that if the generated
+/// module's name is taken, the one import fails and not every path.
+pub(super) fn parent(item: &Item) -> syn::Ident {
+    format_ident!("__{}", item.ident, span = proc_macro2::Span::call_site())
 }
 
 /// The user's docs, or else `fallback`.
@@ -236,15 +241,15 @@ fn version_struct(types: &Types<'_>, kind: &Kind, version: &Version) -> TokenStr
     }
 }
 
-/// The same reach, written one module further in.
+/// The same reach, written two modules further in.
 fn from_inside(vis: &Visibility) -> TokenStream {
     match vis {
         Visibility::Restricted(it) if it.path.segments[0].ident == "super" => {
             let path = &it.path;
-            quote!(pub(in super::#path))
+            quote!(pub(in super::super::#path))
         }
-        Visibility::Restricted(it) if it.path.is_ident("self") => quote!(pub(super)),
-        Visibility::Inherited => quote!(pub(super)),
+        Visibility::Restricted(it) if it.path.is_ident("self") => quote!(pub(in super::super)),
+        Visibility::Inherited => quote!(pub(in super::super)),
         vis => vis.to_token_stream(),
     }
 }

@@ -11,7 +11,7 @@ pub(super) fn definition(types: &Types<'_>, kind: &Kind) -> TokenStream {
     let (view, today) = (&kind.view, kind.today());
     let [parameters, names, scope] = types.generics(&today.fields);
     let body = if today.fields.is_empty() {
-        quote!({ pub(super) __event: ::core::marker::PhantomData<&'a ()> })
+        quote!({ pub(in super::super) __event: ::core::marker::PhantomData<&'a ()> })
     } else {
         module::body(today, &scope, |field| {
             let ty = types.name(&field.ty);

@@ -1,7 +1,6 @@
 mod chat {}
 
-// rustc reports the clash, and the one import that fails says what to do.
-#[derive(foldlog::EventSourced)] // error, // error
+#[derive(foldlog::EventSourced)] // error
 enum Chat {
     Said { text: String },
     Left,
