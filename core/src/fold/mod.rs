@@ -63,19 +63,14 @@ impl<E: EventSourced, S> Fold<E, S> {
     /// This fold, one event on.
     #[inline]
     pub fn apply(self, event: &E) -> Self {
-        Self {
-            state: self.steps.all(self.state, core::slice::from_ref(event)),
-            ..self
-        }
+        self.apply_all(core::slice::from_ref(event))
     }
 
     /// This fold, after `events`.
     #[inline]
-    pub fn apply_all(self, events: &[E]) -> Self {
-        Self {
-            state: self.steps.all(self.state, events),
-            ..self
-        }
+    pub fn apply_all(mut self, events: &[E]) -> Self {
+        self.state = self.steps.all(self.state, events);
+        self
     }
 
     /// The state so far.

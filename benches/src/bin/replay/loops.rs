@@ -136,7 +136,7 @@ pub fn race<
 }
 
 pub fn run<S: PartialEq + Debug>(race: Race<'_, S>) -> Times {
-    let times = race.run(5);
+    let times = race.run(11);
     times
         .ratio(OURS, &BEST)
         .ratio(OURS, &RAYON)
