@@ -113,6 +113,8 @@ pub struct Version {
     pub unit: bool,
     /// The keys that later versions introduce, each with the version that does.
     pub later: &'static [(&'static str, u32)],
+    /// The keys that this version adds, or renames from the key given.
+    pub origins: &'static [(&'static str, Option<&'static str>)],
 }
 
 /// A link to a derived type's shape.

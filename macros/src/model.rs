@@ -99,6 +99,8 @@ pub(crate) struct Version {
     pub upcast: Option<Upcast>,
     /// The keys that later versions introduce, with the version that does.
     pub later: Vec<(String, u32)>,
+    /// The keys that this version adds, or renames from the key given.
+    pub origins: Vec<(String, Option<String>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

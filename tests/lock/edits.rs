@@ -238,6 +238,36 @@ pub(crate) const BREAKING: &[(&str, &str, &[&str])] = &[
         "tag = \"do\"",
         &["field `sizes[]`: the tag was changed"],
     ),
+    (
+        "bag: Bag,",
+        "bag: Bag, note: Option<String>,",
+        &["kind `mixed`, version 1, field `note`: it is new"],
+    ),
+    (
+        "inner: u8",
+        "inner: u8, note: Option<String>",
+        &["kind `mixed`, version 1, field `note`: it is new"],
+    ),
+    (
+        "Serialize, Deserialize, Immutable)]\npub struct Bag",
+        "EventSourced)]\npub struct Bag",
+        &["field `bag`: it has gained a version key"],
+    ),
+    (
+        "Serialize, Deserialize, Immutable)]\npub struct First { first: u8 }",
+        "EventSourced)]\n#[event(since = 2, removed(first: u8))] pub struct First {}",
+        &["field `pick.0`: it has gained a version key"],
+    ),
+    (
+        "u32, u8>)",
+        "u32, u8>), #[serde(untagged)] Text(String)",
+        &["field `keyed`: a first untagged variant"],
+    ),
+    (
+        "Fixed { #[event(since = 2, renamed_from = \"was\")]",
+        "#[event(since = 2, removed(was: u8))] Fixed { #[event(since = 2, default)]",
+        &["kind `fixed`, version 2, field `now`: events of the version before"],
+    ),
 ];
 
 /// An edit, and how the events are written afterwards: one replacement in what was written before.

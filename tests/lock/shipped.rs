@@ -22,6 +22,8 @@ pub enum Chat {
     Moved(Place),
     Noted { #[serde(default)] count: u8, note: Option<String>, sign: char, seen: BTreeSet<u8> },
     Found { id: Id, span: (u8, String), tree: Tree<u8>, expr: Expr, sizes: BTreeMap<u8, Op> },
+    Mixed { #[serde(flatten)] inner: Inner, #[serde(flatten)] last: Last, bag: Bag, pick: Pick, keyed: Keyed },
+    Fixed { #[event(since = 2, renamed_from = "was")] now: u8 },
     #[event(unknown)] Other(Unknown),
 }
 
@@ -44,6 +46,25 @@ pub enum Expr { Not(Box<Expr>), Flag(bool) }
 #[derive(Serialize, Deserialize, Immutable)]
 #[serde(tag = "op")]
 pub enum Op { Grow { by: u64 } }
+
+#[derive(Serialize, Deserialize, Immutable)]
+pub struct Inner { inner: u8 }
+
+#[derive(Serialize, Deserialize, Immutable)]
+pub struct Last { note: Option<u8> }
+
+#[derive(Serialize, Deserialize, Immutable)]
+pub struct Bag { #[serde(flatten)] all: BTreeMap<String, u8> }
+
+#[derive(Serialize, Deserialize, Immutable)]
+#[serde(untagged)]
+pub enum Pick { First(First), Second { v: u8, w: u8 } }
+
+#[derive(Serialize, Deserialize, Immutable)]
+pub struct First { first: u8 }
+
+#[derive(Serialize, Deserialize, Immutable)]
+pub enum Keyed { By(BTreeMap<u32, u8>) }
 
 fn one() -> u8 { 1 }
 

@@ -137,7 +137,7 @@ fn breaking_edits_do_not_compile_and_harmless_ones_read_the_same() {
     let read = grouped(output.lines().filter_map(|line| line.split_once(' ')));
     let before = &read["shipped"];
     assert!(
-        before.len() == 10 && before.iter().all(|line| line.starts_with('{')),
+        before.len() == 12 && before.iter().all(|line| line.starts_with('{')),
         "{before:#?}"
     );
     for (index, (_, to, change)) in HARMLESS.iter().enumerate() {

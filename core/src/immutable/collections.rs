@@ -192,7 +192,7 @@ macro_rules! external {
                 aliases: &[],
                 untagged: false,
                 retired: false,
-                versions: &[Version { shape: $shape, unit: $unit, later: &[] }],
+                versions: &[Version { shape: $shape, unit: $unit, later: &[], origins: &[] }],
             }),*],
         })
     };

@@ -51,7 +51,12 @@ leaves! {
 
 #[cfg(feature = "chrono")]
 impl<Tz: chrono::TimeZone> Immutable for chrono::DateTime<Tz> {
-    const SHAPE: &'static Shape = &Shape::Known("chrono-timestamp");
+    // Reading into another zone changes the date, and only their sizes tell the three apart here.
+    const SHAPE: &'static Shape = match (size_of::<Tz>(), size_of::<Tz::Offset>()) {
+        (0, 0) => &Shape::Known("chrono-timestamp"),
+        (0, _) => &Shape::Known("chrono-local-timestamp"),
+        _ => &Shape::Known("chrono-offset-timestamp"),
+    };
 
     fn heap_size(&self) -> usize {
         0

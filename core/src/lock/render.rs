@@ -155,11 +155,7 @@ impl File {
             Tagging::Untagged => " untagged".into(),
             Tagging::Bare => " bare".into(),
         };
-        // A nested type may still choose another key while it has never written one.
-        if let Some(key) = kinds
-            .version_key
-            .filter(|_| path.is_empty() || kinds.is_versioned())
-        {
+        if let Some(key) = kinds.version_key {
             words += &format!(" versions {}", escape(key));
         }
         words += if matches!(kinds.fallback, Fallback::Unknown) {
@@ -203,6 +199,10 @@ impl File {
     }
 
     fn version(&mut self, path: &str, words: &str, version: &Version, here: Option<&Place<'_>>) {
+        for (key, was) in version.origins {
+            let origin = was.map_or(" added".into(), |was| format!(" was {}", escape(was)));
+            self.line(&format!("{path} <{}", escape(key)), &origin);
+        }
         if version.unit {
             self.line(path, &format!("{words} unit"))
         } else {

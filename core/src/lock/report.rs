@@ -7,7 +7,7 @@ use crate::shape::Shape;
 #[derive(Clone, Copy)]
 pub(super) enum Fault<'a> {
     Added(&'a str),
-    /// An optional field, but one whose key a flattened map may hold.
+    /// An optional field, but one whose key a flattened field may hold.
     Shadows(&'a str),
     Removed(&'a str),
     /// The old name and the new.
@@ -18,6 +18,8 @@ pub(super) enum Fault<'a> {
     Retyped(&'a Shape, &'a Shape),
     AliasRemoved(&'a str),
     DefaultChanged,
+    /// The key, whose value in older events now comes from somewhere else.
+    OriginChanged(&'a str),
     VariantRemoved(&'a str),
     VersionRemoved(u32),
     /// A change that lets an untagged variant claim the values of a later one.
@@ -88,6 +90,7 @@ impl Report {
         let step = match fault {
             Fault::Added(name)
             | Fault::Shadows(name)
+            | Fault::OriginChanged(name)
             | Fault::Removed(name)
             | Fault::Renamed(name, _)
             | Fault::Merged(name, _) => Step::Field(name),
@@ -120,7 +123,7 @@ impl Report {
         match fault {
             Fault::Added(_) => self.push("it is required, and stored events lack it"),
             Fault::Shadows(_) => {
-                self.push("it is new, and stored events may hold its key in a flattened map")
+                self.push("it is new, and stored events hold its key for a flattened field")
             }
             Fault::Removed(_) => self.push("it was removed"),
             Fault::Renamed(_, new) => say!(self, "it is gone, and `", new, "` is new"),
@@ -134,6 +137,9 @@ impl Report {
                 self.shape(new);
             }
             Fault::AliasRemoved(alias) => say!(self, "the name `", alias, "` is no longer read"),
+            Fault::OriginChanged(_) => {
+                self.push("events of the version before would now give it another value")
+            }
             Fault::DefaultChanged => {
                 self.push("its value when the key is absent was changed or removed")
             }
@@ -159,7 +165,9 @@ impl Report {
         match (fault, owner) {
             (Fault::AliasRemoved(alias), _) => say!(self, "keep it with `#[serde(alias = \"", alias, "\")]`"),
             (Fault::Merged(..), _) => self.push("remove the `alias`, and drop the old field with `removed(..)`"),
-            (Fault::DefaultChanged, _) => self.push("restore the `#[serde(default)]` that it had"),
+            (Fault::DefaultChanged, _) => self.push("restore its type and its `#[serde(default)]`, or the lack of one"),
+            (Fault::OriginChanged(_), _) => self.push("restore its `#[event(since = ..)]`, and make the change in a new version"),
+            (Fault::Shadows(_), _) => self.push("give it a key that no stored event has, with `#[serde(rename = \"..\")]`; beside a map, `was { .. }` is the safe way"),
             (Fault::VersionRemoved(_), _) => self.push("restore its `#[event(since = ..)]`; if it never shipped, delete its lines from the lock file"),
             (Fault::VariantRemoved(name), _) if !name.is_empty() => {
                 say!(self, "rename it with `#[serde(alias = \"", name, "\")]`, or move it into `#[event(retired(.., with = function))]` on the enum");
@@ -188,7 +196,7 @@ impl Report {
         self.push("write `#[event(since = ");
         self.number(next as usize);
         match fault {
-            Fault::Added(_) | Fault::Shadows(_) => self.push(", default)]` on the field"),
+            Fault::Added(_) => self.push(", default)]` on the field"),
             Fault::Removed(name) => say!(
                 self,
                 ", removed(",

@@ -83,6 +83,7 @@ impl History<'_> {
                 with: std::mem::take(&mut with),
                 upcast: None,
                 later: Vec::new(),
+                origins: Vec::new(),
             };
 
             let (here, earlier): (Vec<_>, _) = past
@@ -122,6 +123,7 @@ impl History<'_> {
         }
         versions.reverse();
         note_later_keys(&mut versions);
+        note_origins(&mut versions);
         versions
     }
 
@@ -337,6 +339,30 @@ fn note_later_keys(versions: &mut [Version]) {
                 .any(|own| own == key)
         });
         old.later.clone_from(&later);
+    }
+}
+
+/// Notes where each field comes from, so that the lock can tell a rename from a new field.
+fn note_origins(versions: &mut [Version]) {
+    for index in 1..versions.len() {
+        let [.., old, new] = &mut versions[..=index] else {
+            continue;
+        };
+        let (Some(Upcast::Fields(sources)), Style::Named) = (&new.upcast, new.style) else {
+            continue;
+        };
+        for (field, source) in new.fields.iter().zip(sources) {
+            let was = match source {
+                Source::Added(_) => None,
+                Source::Kept(member) | Source::Converted(member, _) => {
+                    old.fields.iter().find(|old| old.member == *member)
+                }
+            };
+            let was = was.map(|old| old.wire.name.clone());
+            if !field.wire.flatten && was.as_ref() != Some(&field.wire.name) {
+                new.origins.push((field.wire.name.clone(), was));
+            }
+        }
     }
 }
 

@@ -57,10 +57,15 @@ fn checks(context: &Context<'_>) -> Vec<TokenStream> {
                 )));
             }
             for (key, clash) in item.reserved_keys() {
+                let own_versions = if key == item.version_key {
+                    " (on that type, if the key is for versions of its own)"
+                } else {
+                    ""
+                };
                 rules.push(rule(
                     field,
                     quote!(__shape.has_key(#key)),
-                    format!("`{name}` stands flat in the event, and its key {clash}"),
+                    format!("`{name}` stands flat in the event, and its key {clash}{own_versions}"),
                 ));
             }
             checks.push(quote!({ let __shape: &__foldlog::shape::Shape = #shape; #(#rules)* }));

@@ -194,8 +194,9 @@ fn kinds(locked: &Enum) -> TokenStream {
     let variants = locked.variants.iter().map(|variant| {
         let (name, aliases, untagged) = (&variant.name, &variant.aliases, variant.untagged);
         let versions = variant.versions.iter().map(|version| {
-            let (shape, unit) = (shape(version.as_ref().unwrap_or(&Shape::Struct(Vec::new(), false))), version.is_none());
-            quote!(__foldlog::shape::Version { shape: #shape, unit: #unit, later: &[] })
+            let (shape, unit) = (shape(version.shape.as_ref().unwrap_or(&Shape::Struct(Vec::new(), false))), version.shape.is_none());
+let origins = super::shape::origins(&version.origins);
+            quote!(__foldlog::shape::Version { shape: #shape, unit: #unit, later: &[], origins: #origins })
         });
         quote!(__foldlog::shape::Variant { name: #name, aliases: &[#(#aliases),*], versions: &[#(#versions),*], untagged: #untagged, retired: false })
     });

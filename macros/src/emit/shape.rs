@@ -100,11 +100,12 @@ fn variant(item: &Item, kind: &Kind) -> TokenStream {
             of_version(item, version),
             version.style == Style::Unit && !version.with.is_some(),
         );
+        let origins = origins(&version.origins);
         let later = version
             .later
             .iter()
             .map(|(key, since)| quote!((#key, #since)));
-        quote!(__foldlog::shape::Version { shape: #shape, unit: #unit, later: &[#(#later),*] })
+        quote!(__foldlog::shape::Version { shape: #shape, unit: #unit, later: &[#(#later),*], origins: #origins })
     });
     quote!(__foldlog::shape::Variant { name: #name, aliases: &[#(#aliases),*], versions: &[#(#versions),*], untagged: #untagged, retired: #retired })
 }
@@ -174,6 +175,14 @@ pub(super) fn of_field(item: &Item, field: &Field) -> TokenStream {
 /// `<Type as Immutable>`. Every use is spelt alike, so that rustc reports a missing impl once.
 pub(super) fn immutable(ty: &Type) -> TokenStream {
     quote_spanned!(proc_macro2::Span::call_site().located_at(ty.span())=> <#ty as __foldlog::Immutable>)
+}
+
+pub(super) fn origins(origins: &[(String, Option<String>)]) -> TokenStream {
+    let (keys, sources) = (
+        origins.iter().map(|(key, _)| key),
+        origins.iter().map(|(_, was)| option(was.as_ref())),
+    );
+    quote!(&[#((#keys, #sources)),*])
 }
 
 fn absent(field: &Field) -> Option<String> {

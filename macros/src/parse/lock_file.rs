@@ -64,8 +64,13 @@ pub(crate) struct Variant {
     pub name: String,
     pub aliases: Vec<String>,
     pub untagged: bool,
+    pub versions: Vec<Version>,
+}
+
+pub(crate) struct Version {
     /// `None` is a unit variant.
-    pub versions: Vec<Option<Shape>>,
+    pub shape: Option<Shape>,
+    pub origins: Vec<(String, Option<String>)>,
 }
 
 pub(crate) struct Error {
@@ -383,13 +388,24 @@ impl<'n, 'a> Words<'n, 'a> {
     }
 
     /// The children `v1` and on; or for a type without versions, the rest of this line.
-    fn versions(&mut self, depth: usize) -> Result<Vec<Option<Shape>>> {
+    fn versions(&mut self, depth: usize) -> Result<Vec<Version>> {
+        let origin = |(key, node): (String, &Node<'_>)| {
+            node.read(|words| match words.word()? {
+                "added" => Ok((key, None)),
+                "was" => Ok((key, Some(words.name()?))),
+                word => Err(node.error(format!("expected `added` or `was`, found `{word}`"))),
+            })
+        };
         let payload = |words: &mut Words<'_, '_>| {
-            if words.eat("unit") {
-                Ok(None)
-            } else {
-                words.shape(depth).map(Some)
-            }
+            let origins = words
+                .named('<')?
+                .into_iter()
+                .map(origin)
+                .collect::<Result<_>>()?;
+            let shape = (!words.eat("unit"))
+                .then(|| words.shape(depth))
+                .transpose()?;
+            Ok(Version { shape, origins })
         };
         match self.numbered("v", 1) {
             versions if versions.is_empty() => Ok(vec![payload(self)?]),

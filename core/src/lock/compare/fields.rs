@@ -3,7 +3,7 @@
 use super::{Rules, shape};
 use crate::lock::path::{Place, Step};
 use crate::lock::report::{Fault, Report, word};
-use crate::shape::{Field, Record, Shape, any, same};
+use crate::shape::{Field, Record, Shape, Tagging, any, same};
 
 pub(in crate::lock) const fn record(
     locked: &Record,
@@ -44,16 +44,19 @@ pub(in crate::lock) const fn record(
             return report.fault(here, owner, Fault::Removed(old.name));
         }
     });
+    if flattened > 0
+        && let Some(key) = key_taken_from(locked, today)
+    {
+        return report.fault(here, owner, Fault::Shadows(key));
+    }
     if today.fields.len() == locked.fields.len() {
         return true;
     }
-    let has_map = Shape::Struct(*locked).takes_any_key();
     let mut seen = 0;
     each!(_index, new in today.fields => {
         seen += new.flatten as usize;
         if if new.flatten { seen > flattened } else { is_new(new, locked) } {
             require!(may_be_absent(new) || report.fault(here, owner, Fault::Added(new.name)));
-            require!(!has_map || report.fault(here, owner, Fault::Shadows(new.name)));
             require!(!(rules.exact && today.denies_unknown) || report.fault(here, owner, Fault::Claims));
         }
     });
@@ -102,6 +105,64 @@ const fn field(
             alike || report.fault(here, rules.owner, Fault::Retyped(old.shape, new.shape))
         }
         (Some(_), _) => report.fault(here, rules.owner, Fault::DefaultChanged),
+    }
+}
+
+/// A key that one field has gained, and that stored events hold for a flattened one.
+const fn key_taken_from<'a>(locked: &Record, today: &'a Record) -> Option<&'a str> {
+    let (all, mut flattened) = (&Shape::Struct(*locked), 0);
+    each!(_index, new in today.fields => {
+        let before = if new.flatten { nth_flattened(locked, flattened) } else { None };
+        flattened += new.flatten as usize;
+        let taken = match before {
+            Some(before) => gained(new.shape, before.shape, all),
+            None if !new.flatten => gained_by(new, &Shape::Unit, all),
+            None => gained(new.shape, &Shape::Unit, all),
+        };
+        if taken.is_some() {
+            return taken;
+        }
+    });
+    None
+}
+
+/// A key of `today` that `before` lacked, and that a flattened field of the struct `all` reads.
+const fn gained(today: &Shape, before: &Shape, all: &Shape) -> Option<&'static str> {
+    match today.resolved() {
+        Shape::Option(inner) => return gained(inner, before, all),
+        Shape::Struct(record) => each!(_index, field in record.fields => {
+            let key = if field.flatten { gained(field.shape, before, all) } else { gained_by(field, before, all) };
+            if key.is_some() {
+                return key;
+            }
+        }),
+        Shape::Enum(kinds)
+            if !matches!(kinds.tagging, Tagging::External | Tagging::Adjacent { .. }) =>
+        {
+            each!(_index, variant in kinds.variants => {
+                each!(_index, version in variant.versions => {
+                    if let Some(key) = gained(version.shape, before, all) {
+                        return Some(key);
+                    }
+                });
+            })
+        }
+        _ => {}
+    }
+    None
+}
+
+const fn gained_by(field: &Field, before: &Shape, all: &Shape) -> Option<&'static str> {
+    let (mut key, mut aliases) = (field.name, field.aliases);
+    loop {
+        let was_named = matches!(all, Shape::Struct(all) if reading(all, key).is_some());
+        if !was_named && !before.has_key(key) && (all.has_key(key) || all.takes_any_key()) {
+            return Some(key);
+        }
+        let [next, rest @ ..] = aliases else {
+            return None;
+        };
+        (key, aliases) = (next, rest);
     }
 }
 

@@ -166,6 +166,13 @@ pub(super) const fn shape(
                 ..
             }),
         ) => match first.shape {
+            _ if rules.exact || Shape::Struct(*locked).takes_any_key() => {
+                return report.fault(
+                    here,
+                    rules.owner,
+                    Fault::Layout(variants::VERSION_KEY_TAKES),
+                );
+            }
             Shape::Struct(today) => {
                 return record(
                     locked,

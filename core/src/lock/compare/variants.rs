@@ -5,6 +5,14 @@ use crate::lock::path::{Place, Step};
 use crate::lock::report::{Fault, Owner, Report};
 use crate::shape::{Enum, Fallback, Record, Shape, Tagging, Variant, Version, any, same};
 
+pub(super) const VERSION_KEY_TAKES: &str =
+    "it has gained a version key, which stored values may hold as data";
+
+const fn takes_any_key(kinds: &Enum) -> bool {
+    matches!(kinds.tagging, Tagging::Flat { .. } | Tagging::Bare)
+        && any!(variant in kinds.variants => any!(version in variant.versions => version.shape.takes_any_key()))
+}
+
 /// Compares what concerns all of an enum's variants.
 pub(in crate::lock) const fn layout(
     locked: &Enum,
@@ -47,7 +55,19 @@ pub(in crate::lock) const fn layout(
     };
     let change = match (locked.version_key, today.version_key) {
         _ if !change.is_empty() => change,
-        (Some(old), Some(new)) if !same(old, new) => "the version key was changed",
+        // A nested type may still choose another key while it has never written one.
+        (Some(old), Some(new))
+            if !same(old, new)
+                && (matches!(rules.owner, Owner::Kind(_))
+                    || locked.is_versioned()
+                    || takes_any_key(locked)) =>
+        {
+            "the version key was changed"
+        }
+        (None, Some(_)) if rules.exact || takes_any_key(locked) => VERSION_KEY_TAKES,
+        (Some(_), None) if !matches!(today.tagging, Tagging::External) => {
+            "it no longer derives `EventSourced`, and serde's own derive reads less"
+        }
         _ if today.denies_unknown != locked.denies_unknown
             && (today.denies_unknown || rules.exact) =>
         {
@@ -83,6 +103,10 @@ pub(super) const fn kinds(
     // serde tries the tagged variants, and then each untagged one in order.
     let (old_tagged, new_tagged) = (count_tagged(locked), count_tagged(today));
     let has_untagged = old_tagged < locked.variants.len();
+    if !has_untagged && new_tagged < today.variants.len() {
+        let change = "a first untagged variant makes serde buffer the others, and then read less";
+        return report.fault(here, owner, Fault::Layout(change));
+    }
     each!(index, old in locked.variants => {
         let at = if old.untagged { Some(new_tagged + index - old_tagged) } else { find(today, old.name, index) };
         let new = match at {
@@ -91,6 +115,7 @@ pub(super) const fn kinds(
         };
         let rules = Rules { exact: rules.exact || (has_untagged && index + 1 < locked.variants.len()), buffered: buffered || has_untagged, owner };
         let step = if old.untagged { Step::Index(index - old_tagged) } else { Step::Variant(old.name) };
+        require!(!rules.exact || new.versions.len() <= old.versions.len() || report.fault(here, owner, Fault::Claims));
         each!(number, _version in old.versions => {
             let owner = if today.version_key.is_some() { Owner::Versioned(old.newest() + 1) } else { owner };
             require!(version((old, new), number, today, here, step, Rules { owner, ..rules }, report));
@@ -139,6 +164,9 @@ pub(in crate::lock) const fn version(
     if index >= new.versions.len() {
         return report.fault(here, rules.owner, Fault::VersionRemoved(index as u32 + 1));
     }
+    if let Some(key) = changed_origin(&old.versions[index], &new.versions[index]) {
+        return report.fault(here, rules.owner, Fault::OriginChanged(key));
+    }
     let (
         Version {
             shape: locked,
@@ -184,4 +212,28 @@ pub(in crate::lock) const fn version(
         }
         _ => shape(locked, today, Some(above), step, rules, report),
     }
+}
+
+/// A locked key that is no longer added, renamed or kept as it was.
+const fn changed_origin(locked: &Version, today: &Version) -> Option<&'static str> {
+    each!(_index, old in locked.origins => {
+        let is_same = any!(new in today.origins => same(old.0, new.0) && match (old.1, new.1) {
+            (Some(old), Some(new)) => same(old, new),
+            (old, new) => old.is_none() && new.is_none(),
+        });
+        // A field that is gone or renamed is reported as that.
+        if !is_same && is_named(today.shape, old.0) {
+            return Some(old.0);
+        }
+    });
+    each!(_index, new in today.origins => {
+        if is_named(locked.shape, new.0) && !any!(old in locked.origins => same(old.0, new.0)) {
+            return Some(new.0);
+        }
+    });
+    None
+}
+
+const fn is_named(shape: &Shape, key: &str) -> bool {
+    matches!(shape, Shape::Struct(record) if any!(field in record.fields => !field.flatten && same(field.name, key)))
 }
