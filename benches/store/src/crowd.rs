@@ -38,8 +38,8 @@ async fn fill(store: &Store) -> Result<()> {
         Pool::Sqlite(_) => ("slot,", "(stream << 32) + n,"),
         _ => ("", ""),
     };
-    for turn in 0..100 {
-        let events = format!(
+    let turns = (0..100).map(|turn| {
+        format!(
             r#"INSERT INTO foldlog_events ({slot} stream, position, kind, version, data)
             SELECT {its_value} stream, n, 'Deposited', 1,
                 '{{"type":"Deposited","account":"scattered","amount":' || n
@@ -49,8 +49,20 @@ async fn fill(store: &Store) -> Result<()> {
                        CASE id % 501 WHEN 0 THEN {turn} * 100 + id / 501 ELSE {turn} + 1 END AS n
                 FROM foldlog_streams WHERE id <= 50100 ORDER BY id
             ) AS turn"#
+        )
+    });
+    let turns = Vec::from_iter(turns).join(";");
+    if let Pool::Sqlite(pool) = store.pool() {
+        // Each turn touches most of the pages, so they are held in memory and written once. The
+        // connection is then closed, so that nothing is timed with that cache.
+        let mut connection = pool.acquire().await?.detach();
+        let sql = format!(
+            "PRAGMA cache_size = -4000000; BEGIN; {turns}; COMMIT; PRAGMA wal_checkpoint(TRUNCATE)"
         );
-        execute(store, events).await?;
+        connection.execute(AssertSqlSafe(sql)).await?;
+        foldlog_store::sqlx::Connection::close(connection).await?;
+    } else {
+        execute(store, turns).await?;
     }
     // What a database that grew over time has had done already, and must not do while it is timed.
     if let Pool::Postgres(pool) = store.pool() {
