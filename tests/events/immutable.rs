@@ -148,3 +148,12 @@ fn heap_size_counts_every_level() {
     );
     assert_eq!(Holds::It { it: [1u64; 8] }.heap_size(), 0);
 }
+
+#[test]
+fn the_lock_tells_chronos_time_zones_apart() {
+    use chrono::{DateTime, FixedOffset, Utc};
+    use foldlog::__private::shape::Shape::Known;
+
+    let shapes = (DateTime::<Utc>::SHAPE, DateTime::<FixedOffset>::SHAPE);
+    assert!(matches!(shapes, (Known(utc), Known(offset)) if utc != offset));
+}
