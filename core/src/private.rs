@@ -22,6 +22,16 @@ pub use alloc::vec::Vec;
 
 pub mod lock {
     pub use crate::lock::hold::*;
+
+    /// The generated test. An envelope gets one because it cannot tell whether its events are locked.
+    #[track_caller]
+    pub fn test<E: crate::EventSourced>() {
+        if E::SCHEMA.lock.is_some()
+            && let Err(error) = crate::lock::check::<E>()
+        {
+            panic!("{error}");
+        }
+    }
 }
 
 /// Fails the build, when it is called in a constant.

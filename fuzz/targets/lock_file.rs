@@ -5,6 +5,9 @@
 #[allow(dead_code)]
 #[path = "../../macros/src/parse/lock_file.rs"]
 mod lock_file;
+#[allow(dead_code)]
+#[path = "../../macros/src/locked.rs"]
+mod locked;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     // The order of the lines never matters, so that any merge of two files reads the same.

@@ -7,6 +7,7 @@
 mod analyse;
 mod emit;
 mod errors;
+mod locked;
 mod model;
 mod parse;
 

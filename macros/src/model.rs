@@ -6,7 +6,7 @@ use syn::{
     WherePredicate,
 };
 
-use crate::parse::lock_file::LockFile;
+use crate::locked::LockFile;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Derive {
@@ -60,7 +60,7 @@ pub(crate) enum Disguise {
 pub(crate) struct Lock {
     pub attribute: LitStr,
     pub path: String,
-    /// `None` while the first freeze is creating it.
+    /// `None` if it is missing, which only the first freeze gets past.
     pub file: Option<LockFile>,
 }
 
@@ -186,16 +186,19 @@ impl Item {
             .filter(|kind| !matches!(kind.role, Role::Unknown | Role::Skipped))
     }
 
+    /// The variant that keeps the kinds that this build does not know.
+    pub(crate) fn unknown(&self) -> Option<&Kind> {
+        self.variants()
+            .find(|kind| matches!(kind.role, Role::Unknown))
+    }
+
     /// Each variant with its index at run time.
     pub(crate) fn indexed_variants(&self) -> impl Iterator<Item = (usize, &Kind)> {
-        let unknown = self
-            .variants()
-            .find(|kind| matches!(kind.role, Role::Unknown));
         let known = self
             .on_wire()
             .enumerate()
             .filter(|(_, kind)| !matches!(kind.role, Role::Retired(_)));
-        known.chain(unknown.map(|kind| (self.on_wire().count(), kind)))
+        known.chain(self.unknown().map(|kind| (self.on_wire().count(), kind)))
     }
 
     pub(crate) fn all_fields(&self) -> impl Iterator<Item = &Field> {
@@ -214,6 +217,43 @@ impl Item {
 
     pub(crate) fn is_generic(&self) -> bool {
         !self.generics.params.is_empty()
+    }
+
+    /// The field that holds an envelope's event.
+    pub(crate) fn event_field(&self) -> Option<&Field> {
+        match self.layout {
+            Layout::Envelope(event) => Some(&self.kinds[0].today().fields[event]),
+            _ => None,
+        }
+    }
+
+    /// Whether a kind's own keys share an object with the reserved ones.
+    pub(crate) fn inlines_fields(&self) -> bool {
+        matches!(
+            self.layout,
+            Layout::Flat { .. } | Layout::Struct | Layout::Envelope(_)
+        )
+    }
+
+    /// Each key that foldlog uses in the type's object, with how to say that something took it.
+    pub(crate) fn reserved_keys(&self) -> Vec<(&str, String)> {
+        const RENAME: &str = "rename it with `#[serde(rename = \"...\")]`";
+        let mut keys = Vec::new();
+        if let Layout::Flat { tag } | Layout::Adjacent { tag, .. } = &self.layout {
+            keys.push((&**tag, format!("`{tag}` is also the tag; {RENAME}, or choose another tag with `#[serde(tag = \"kind\")]`")));
+        }
+        if let Layout::Adjacent { content, .. } = &self.layout {
+            keys.push((
+                content,
+                format!("`{content}` is also the content key; {RENAME}"),
+            ));
+        }
+        if !matches!(self.layout, Layout::Envelope(_)) {
+            let key = &self.version_key;
+            keys.push((key, format!("`{key}` is also the version key; {RENAME}, or choose another with `#[event(version_key = \"rev\")]`")));
+        }
+        keys.push(("_log", format!("`_log` is reserved for the log; {RENAME}")));
+        keys
     }
 }
 

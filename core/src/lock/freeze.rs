@@ -8,6 +8,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use super::hold::may_freeze;
 use super::render;
 use crate::event::schema::Lock;
 
@@ -17,9 +18,8 @@ const HEADER: &str = "\
 ";
 
 pub(super) fn is_asked_for() -> bool {
-    let is_set =
-        |name| std::env::var(name).is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
-    is_set("FOLDLOG_FREEZE") && !is_set("CI")
+    let [freeze, ci] = ["FOLDLOG_FREEZE", "CI"].map(|name| std::env::var(name).ok());
+    may_freeze(freeze.as_deref(), ci.as_deref())
 }
 
 pub(super) fn write(lock: &Lock, today: &[String]) -> io::Result<()> {

@@ -1,13 +1,12 @@
-//! What the code that `#[event(lock)]` generates calls.
+//! The checks that `#[event(lock)]` has the compiler run.
 
 #![allow(missing_docs)]
 
 use super::compare::{self, Rules};
 use super::path::{Place, Step};
 use super::report::{Fault, Owner, Report};
-use crate::event::EventSourced;
 use crate::event::schema::Schema;
-use crate::shape::{Enum, Shape};
+use crate::shape::{Enum, Shape, same};
 
 const fn rules(owner: Owner) -> Rules {
     Rules {
@@ -114,12 +113,10 @@ pub const fn hold_envelope(schema: &Schema) {
     }
 }
 
-/// The generated test. An envelope gets one because it cannot tell whether its events are locked.
-#[track_caller]
-pub fn test<E: EventSourced>() {
-    if E::SCHEMA.lock.is_some()
-        && let Err(error) = super::check::<E>()
-    {
-        panic!("{error}");
+/// Whether these values of `FOLDLOG_FREEZE` and `CI` let a lock file be written.
+pub const fn may_freeze(freeze: Option<&str>, ci: Option<&str>) -> bool {
+    const fn is_set(variable: Option<&str>) -> bool {
+        matches!(variable, Some(value) if !(value.is_empty() || same(value, "0") || same(value, "false")))
     }
+    is_set(freeze) && !is_set(ci)
 }

@@ -28,8 +28,7 @@ pub(super) fn item(item: &Item, errors: &Errors) {
             );
         }
     }
-    if let Layout::Envelope(event) = item.layout
-        && let event = &item.kinds[0].today().fields[event]
+    if let Some(event) = item.event_field()
         && event.wire.flatten
         && item.denies_unknown
     {
@@ -140,36 +139,5 @@ fn distinct_field_names(version: &Version, reserved: &[(&str, String)], errors: 
                 errors.at(blamed(field), message);
             }
         }
-    }
-}
-
-impl Item {
-    /// Whether a kind's own keys share an object with the reserved ones.
-    pub(crate) fn inlines_fields(&self) -> bool {
-        matches!(
-            self.layout,
-            Layout::Flat { .. } | Layout::Struct | Layout::Envelope(_)
-        )
-    }
-
-    /// Each key that foldlog uses in the type's object, with how to say that something took it.
-    pub(crate) fn reserved_keys(&self) -> Vec<(&str, String)> {
-        const RENAME: &str = "rename it with `#[serde(rename = \"...\")]`";
-        let mut keys = Vec::new();
-        if let Layout::Flat { tag } | Layout::Adjacent { tag, .. } = &self.layout {
-            keys.push((&**tag, format!("`{tag}` is also the tag; {RENAME}, or choose another tag with `#[serde(tag = \"kind\")]`")));
-        }
-        if let Layout::Adjacent { content, .. } = &self.layout {
-            keys.push((
-                content,
-                format!("`{content}` is also the content key; {RENAME}"),
-            ));
-        }
-        if !matches!(self.layout, Layout::Envelope(_)) {
-            let key = &self.version_key;
-            keys.push((key, format!("`{key}` is also the version key; {RENAME}, or choose another with `#[event(version_key = \"rev\")]`")));
-        }
-        keys.push(("_log", format!("`_log` is reserved for the log; {RENAME}")));
-        keys
     }
 }

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde_derive_internals::attr::{self, RenameAllRules};
 use syn::{Fields, Ident, Member};
 
-use super::{names, unsupported};
+use super::{keys, names, unsupported};
 use crate::model::{Absent, Field, Source, Style, Upcast, Version, With};
+use crate::parse::docs;
 use crate::parse::event::{self, Change, Place, Retyped};
 use crate::parse::serde::Serde;
 
@@ -122,8 +123,8 @@ impl History<'_> {
             versions.push(version);
         }
         versions.reverse();
-        note_later_keys(&mut versions);
-        note_origins(&mut versions);
+        keys::note_later(&mut versions);
+        keys::note_origins(&mut versions);
         versions
     }
 
@@ -166,7 +167,7 @@ impl History<'_> {
                 member,
                 ty: source.ty.clone(),
                 vis: source.vis.clone(),
-                docs: super::docs(&source.attrs),
+                docs: docs(&source.attrs),
                 opaque: own.opaque,
                 wire,
             };
@@ -312,56 +313,6 @@ fn make_members_distinct(lives: &mut [Life], next: &mut Version) {
         }
         if let Some(Source::Kept(member) | Source::Converted(member, _)) = sources.get_mut(index) {
             *member = lives[index].field.member.clone();
-        }
-    }
-}
-
-/// Notes on each version the keys that an added or renamed field brings in later.
-fn note_later_keys(versions: &mut [Version]) {
-    let mut later: Vec<(String, u32)> = Vec::new();
-    for index in (1..versions.len()).rev() {
-        let [.., old, new] = &mut versions[..=index] else {
-            continue;
-        };
-        if matches!(new.upcast, Some(Upcast::Fields(_))) && new.style == Style::Named {
-            let keys: Vec<&String> = new
-                .fields
-                .iter()
-                .flat_map(|field| field.wire.keys())
-                .collect();
-            later.retain(|(key, _)| !keys.contains(&key));
-            later.extend(keys.into_iter().map(|key| (key.clone(), new.number)));
-        }
-        later.retain(|(key, _)| {
-            !old.fields
-                .iter()
-                .flat_map(|field| field.wire.keys())
-                .any(|own| own == key)
-        });
-        old.later.clone_from(&later);
-    }
-}
-
-/// Notes where each field comes from, so that the lock can tell a rename from a new field.
-fn note_origins(versions: &mut [Version]) {
-    for index in 1..versions.len() {
-        let [.., old, new] = &mut versions[..=index] else {
-            continue;
-        };
-        let (Some(Upcast::Fields(sources)), Style::Named) = (&new.upcast, new.style) else {
-            continue;
-        };
-        for (field, source) in new.fields.iter().zip(sources) {
-            let was = match source {
-                Source::Added(_) => None,
-                Source::Kept(member) | Source::Converted(member, _) => {
-                    old.fields.iter().find(|old| old.member == *member)
-                }
-            };
-            let was = was.map(|old| old.wire.name.clone());
-            if !field.wire.flatten && was.as_ref() != Some(&field.wire.name) {
-                new.origins.push((field.wire.name.clone(), was));
-            }
         }
     }
 }

@@ -23,17 +23,7 @@ pub(super) fn read(attribute: LitStr, item: &Item) -> syn::Result<Lock> {
             lock_file::parse(&text)
                 .map_err(|error| fail(format!("{name}:{}: {}", error.line, error.message)))?,
         ),
-        Err(error)
-            if error.kind() == ErrorKind::NotFound && is_set("FOLDLOG_FREEZE") && !is_set("CI") =>
-        {
-            None
-        }
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            return Err(fail(format!(
-                "the lock file `{name}` is missing; restore it from version control, or if nothing is frozen yet, \
-                 create it with `FOLDLOG_FREEZE=1 cargo test` (which never writes under CI)"
-            )));
-        }
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
         Err(error) => return Err(fail(format!("cannot read the lock file `{name}`: {error}"))),
     };
     Ok(Lock {
@@ -41,8 +31,4 @@ pub(super) fn read(attribute: LitStr, item: &Item) -> syn::Result<Lock> {
         attribute,
         file,
     })
-}
-
-fn is_set(variable: &str) -> bool {
-    std::env::var(variable).is_ok_and(|value| !matches!(&*value, "" | "0" | "false"))
 }

@@ -2,16 +2,18 @@
 
 mod check;
 mod history;
+mod keys;
 mod lock;
 mod names;
 mod unsupported;
 
 use serde_derive_internals::attr::{self, TagType};
-use syn::{Attribute, Data, DeriveInput, Expr, Variant};
+use syn::{Data, DeriveInput, Expr, Variant};
 
 use self::history::History;
 use crate::errors::Errors;
 use crate::model::{Derive, Disguise, Item, Kind, Layout, Role, With};
+use crate::parse::docs;
 use crate::parse::event::{self, Place};
 use crate::parse::serde::Serde;
 
@@ -188,12 +190,4 @@ fn kind(history: &History<'_>, variant: &Variant, retired: Option<&Expr>) -> Kin
         role,
         versions: history.versions(&variant.ident, &variant.fields, &own.changes, rules, with),
     }
-}
-
-fn docs(attributes: &[Attribute]) -> Vec<Attribute> {
-    attributes
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("doc"))
-        .cloned()
-        .collect()
 }

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
-use super::{Context, braces, guards, lock, mirror, shape, upcast};
+use super::{Context, braces, constant, guards, lock, mirror, shape, upcast};
 use crate::model::{Absent, Field, Layout, Role, Style, Version, Wire};
 
 pub(super) fn emit(context: &Context<'_>) -> TokenStream {
@@ -28,9 +28,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     let kind =
         context.body(|| quote!(match *self { #(#paths { .. } => #module::Kind::#idents),* }));
     let kind_index = context.body(|| quote!(match *self { #(#paths { .. } => #indices),* }));
-    let unknown = item
-        .variants()
-        .find(|kind| context.sound && matches!(kind.role, Role::Unknown));
+    let unknown = item.unknown().filter(|_| context.sound);
     let as_unknown = unknown.map(|kind| {
         let path = context.constructor(kind);
         quote_spanned!(kind.today().fields[0].ty.span()=> #path(__it) => ::core::option::Option::Some(__it),)
@@ -151,7 +149,7 @@ fn versions(context: &Context<'_>) -> TokenStream {
             _ => None,
         }
     });
-    let fallback = shape::option(fallback);
+    let fallback = constant::option(fallback);
     let expecting = item
         .expecting
         .as_ref()

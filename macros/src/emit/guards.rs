@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::{Context, shape};
-use crate::model::{Field, Layout};
+use crate::model::Field;
 
 /// The checks as items, which `cargo check` evaluates.
 pub(super) fn items(context: &Context<'_>) -> TokenStream {
@@ -29,10 +29,7 @@ pub(super) fn inline(context: &Context<'_>) -> TokenStream {
 fn checks(context: &Context<'_>) -> Vec<TokenStream> {
     let item = context.item;
     let mut checks = Vec::new();
-    let event = match item.layout {
-        Layout::Envelope(event) => Some(&item.kinds[0].today().fields[event]),
-        _ => None,
-    };
+    let event = item.event_field();
     let mut seen = std::collections::BTreeSet::new();
     for version in item
         .on_wire()

@@ -1,13 +1,14 @@
-//! The lock: its file as constants, the checks against them, and the test that freezes.
+//! The lock: the checks against its file, and the test that freezes.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
+use syn::LitStr;
 use syn::ext::IdentExt;
 
-use super::Context;
-use super::shape::option;
-use crate::model::{Item, Layout, Lock};
-use crate::parse::lock_file::{Enum, Fallback, Shape, Tagging};
+use super::constant::option;
+use super::{Context, locked};
+use crate::locked::LockFile;
+use crate::model::{Item, Lock};
 
 fn owner() -> String {
     std::env::var("CARGO_CRATE_NAME").unwrap_or_default()
@@ -16,17 +17,20 @@ fn owner() -> String {
 /// An expression of type `Option<&Lock>`.
 pub(super) fn constant(item: &Item) -> TokenStream {
     option(item.lock.as_ref().map(|Lock { path, file, .. }| {
-        // Either macro makes cargo rebuild when its input changes.
-        let text = match file {
-            Some(_) => quote!(::core::option::Option::Some(::core::include_str!(#path))),
-            None => quote!({ let _ = ::core::option_env!("FOLDLOG_FREEZE"); ::core::option::Option::None }),
-        };
-        let envelopes = file.iter().flat_map(|file| &file.envelopes).map(|(depth, locked)| {
-            let locked = shape(locked);
-            quote!((#depth, #locked))
+        // Including the file also makes cargo rebuild when it changes.
+        let text = option(file.as_ref().map(|_| quote!(::core::include_str!(#path))));
+        let envelopes = file.iter().flat_map(|file| &file.envelopes);
+        let envelopes = envelopes.map(|(depth, shape)| {
+            let shape = locked::shape(shape);
+            quote!((#depth, #shape))
         });
         let owner = owner();
-        quote!(&__foldlog::schema::Lock { path: #path, owner: #owner, text: #text, envelopes: &[#(#envelopes),*] })
+        quote!(&__foldlog::schema::Lock {
+            path: #path,
+            owner: #owner,
+            text: #text,
+            envelopes: &[#(#envelopes),*],
+        })
     }))
 }
 
@@ -39,20 +43,47 @@ pub(super) fn of_envelope(item: &Item, inner: &TokenStream) -> TokenStream {
     quote!(#inner::SCHEMA.lock_of(#owner))
 }
 
+fn at(span: Span) -> Span {
+    Span::call_site().located_at(span)
+}
+
 pub(super) fn checks(context: &Context<'_>) -> TokenStream {
     let (item, ty) = (context.item, &context.generics.ty);
-    let at = |span: Span| Span::call_site().located_at(span);
-    let envelope = (matches!(item.layout, Layout::Envelope(_)) && !item.is_generic())
-        .then(|| quote_spanned!(at(item.ident.span())=> const _: () = __foldlog::lock::hold_envelope(<#ty as __foldlog::EventSourced>::SCHEMA);));
-    let Some(Lock {
-        attribute,
-        file: Some(file),
-        ..
-    }) = &item.lock
-    else {
-        return quote!(#envelope);
-    };
+    let envelope = may_share_a_lock(item).then(|| {
+        quote_spanned! {at(item.ident.span())=>
+            const _: () = __foldlog::lock::hold_envelope(<#ty as __foldlog::EventSourced>::SCHEMA);
+        }
+    });
+    let events = item.lock.as_ref().map(|lock| match &lock.file {
+        Some(file) => hold(context, &lock.attribute, file),
+        None => missing(&lock.attribute),
+    });
+    quote!(#envelope #events)
+}
 
+fn may_share_a_lock(item: &Item) -> bool {
+    item.event_field().is_some() && !item.is_generic()
+}
+
+/// Only the first freeze builds without the file. `option_env!` has cargo build again after it.
+fn missing(attribute: &LitStr) -> TokenStream {
+    let message = format!(
+        "the lock file `{}` is missing; restore it from version control, or if nothing is frozen \
+         yet, create it with `FOLDLOG_FREEZE=1 cargo test` (which never writes under CI)",
+        attribute.value()
+    );
+    quote_spanned! {at(attribute.span())=>
+        const _: () = if !__foldlog::lock::may_freeze(
+            ::core::option_env!("FOLDLOG_FREEZE"),
+            ::core::option_env!("CI"),
+        ) {
+            __foldlog::fail(#message)
+        };
+    }
+}
+
+fn hold(context: &Context<'_>, attribute: &LitStr, file: &LockFile) -> TokenStream {
+    let (item, ty) = (context.item, &context.generics.ty);
     // One constant for each version keeps large enums within the evaluator's limit. They only
     // give verdicts, so that an edit that breaks many versions is reported once.
     let today: std::collections::HashMap<_, _> = item
@@ -84,10 +115,8 @@ pub(super) fn checks(context: &Context<'_>) -> TokenStream {
             );
         }
     }
-    let locked = kinds(&file.kinds);
+    let locked = locked::kinds(&file.kinds);
     quote! {
-        #envelope
-
         #[allow(long_running_const_eval)]
         const _: () = {
             const __TODAY: &__foldlog::shape::Shape = <<#ty as __foldlog::EventSourced>::Event as __foldlog::Immutable>::SHAPE;
@@ -101,8 +130,7 @@ pub(super) fn checks(context: &Context<'_>) -> TokenStream {
 
 pub(super) fn test(context: &Context<'_>) -> TokenStream {
     let item = context.item;
-    let may_share_a_lock = matches!(item.layout, Layout::Envelope(_)) && !item.is_generic();
-    if !context.sound || (item.lock.is_none() && !may_share_a_lock) {
+    if !context.sound || (item.lock.is_none() && !may_share_a_lock(item)) {
         return quote!();
     }
     let (krate, ident) = (&item.krate, &item.ident);
@@ -124,89 +152,4 @@ pub(super) fn test(context: &Context<'_>) -> TokenStream {
             fn run() { #krate::__private::lock::test::<#ident>() }
         }
     }
-}
-
-/// An expression of type `&Shape`.
-fn shape(locked: &Shape) -> TokenStream {
-    let variant = match locked {
-        Shape::Leaf(name) => {
-            let name = format_ident!("{name}");
-            quote!(#name)
-        }
-        Shape::Int {
-            signed,
-            bits,
-            nonzero,
-        } => quote!(Int { signed: #signed, bits: #bits, nonzero: #nonzero }),
-        Shape::Float(bits) => quote!(Float { bits: #bits }),
-        Shape::Known(name) => quote!(Known(#name)),
-        Shape::Opaque(name) => quote!(Opaque(#name)),
-        Shape::Up(steps) => quote!(Up(#steps)),
-        Shape::Holds(name, inner) => {
-            let (name, inner) = (format_ident!("{name}"), shape(inner));
-            quote!(#name(#inner))
-        }
-        Shape::With(function, inner) => {
-            let inner = shape(inner);
-            quote!(With(#function, #inner))
-        }
-        Shape::Array(len, inner) => {
-            let inner = shape(inner);
-            quote!(Array(#len, #inner))
-        }
-        Shape::Tuple(elements) => {
-            let elements = elements.iter().map(shape);
-            quote!(Tuple(&[#(#elements),*]))
-        }
-        Shape::Map(key, value) => {
-            let (key, value) = (shape(key), shape(value));
-            quote!(Map(#key, #value))
-        }
-        Shape::Struct(fields, denies_unknown) => {
-            let fields = fields.iter().map(|field| {
-                let (name, aliases, flatten) = (&field.name, &field.aliases, field.flatten);
-                let (shape, default) = (shape(&field.shape), option(field.default.as_ref()));
-                quote!(__foldlog::shape::Field { name: #name, aliases: &[#(#aliases),*], shape: #shape, default: #default, flatten: #flatten })
-            });
-            quote!(Struct(__foldlog::shape::Record { fields: &[#(#fields),*], denies_unknown: #denies_unknown }))
-        }
-        Shape::Enum(locked) => {
-            let locked = kinds(locked);
-            quote!(Enum(#locked))
-        }
-    };
-    quote!(&__foldlog::shape::Shape::#variant)
-}
-
-fn kinds(locked: &Enum) -> TokenStream {
-    let tagging = match &locked.tagging {
-        Tagging::Flat(tag) => quote!(Flat { tag: #tag }),
-        Tagging::Adjacent(tag, content) => quote!(Adjacent { tag: #tag, content: #content }),
-        Tagging::External => quote!(External),
-        Tagging::Untagged => quote!(Untagged),
-        Tagging::Bare => quote!(Bare),
-    };
-    let fallback = match locked.fallback {
-        Fallback::Error => quote!(Error),
-        Fallback::Unknown => quote!(Unknown),
-        Fallback::Other(index) => quote!(Other(#index)),
-    };
-    let variants = locked.variants.iter().map(|variant| {
-        let (name, aliases, untagged) = (&variant.name, &variant.aliases, variant.untagged);
-        let versions = variant.versions.iter().map(|version| {
-            let (shape, unit) = (shape(version.shape.as_ref().unwrap_or(&Shape::Struct(Vec::new(), false))), version.shape.is_none());
-let origins = super::shape::origins(&version.origins);
-            quote!(__foldlog::shape::Version { shape: #shape, unit: #unit, later: &[], origins: #origins })
-        });
-        quote!(__foldlog::shape::Variant { name: #name, aliases: &[#(#aliases),*], versions: &[#(#versions),*], untagged: #untagged, retired: false })
-    });
-    let (version_key, denies_unknown) =
-        (option(locked.version_key.as_ref()), locked.denies_unknown);
-    quote!(__foldlog::shape::Enum {
-        tagging: __foldlog::shape::Tagging::#tagging,
-        version_key: #version_key,
-        variants: &[#(#variants),*],
-        fallback: __foldlog::shape::Fallback::#fallback,
-        denies_unknown: #denies_unknown,
-    })
 }

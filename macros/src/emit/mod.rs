@@ -3,15 +3,18 @@
 //! Types go into the module that is named after the user's. Impls go into an anonymous constant
 //! beside it, where the user's types and functions can be named even inside a function.
 
+mod constant;
 mod envelope;
 mod events;
 mod generics;
 mod guards;
 mod immutable;
 mod lock;
+mod locked;
 mod mirror;
 mod module;
 mod shape;
+mod structs;
 mod upcast;
 mod view;
 

@@ -8,6 +8,8 @@ use syn::Type;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 
+use super::constant;
+use crate::locked::{Fallback, Tagging};
 use crate::model::{Absent, Derive, Disguise, Field, Item, Kind, Layout, Role, Style, Version};
 
 /// An expression of type `Shape` for a type that only derives `Immutable`.
@@ -58,56 +60,45 @@ pub(super) fn plain(item: &Item) -> TokenStream {
 /// An expression of type `Enum`.
 pub(super) fn kinds(item: &Item) -> TokenStream {
     let tagging = match &item.layout {
-        Layout::Flat { tag } => quote!(Flat { tag: #tag }),
-        Layout::Adjacent { tag, content } => quote!(Adjacent { tag: #tag, content: #content }),
-        Layout::External => quote!(External),
-        Layout::Untagged => quote!(Untagged),
-        Layout::Struct | Layout::Transparent | Layout::Envelope(_) => quote!(Bare),
+        Layout::Flat { tag } => Tagging::Flat(tag.clone()),
+        Layout::Adjacent { tag, content } => Tagging::Adjacent(tag.clone(), content.clone()),
+        Layout::External => Tagging::External,
+        Layout::Untagged => Tagging::Untagged,
+        Layout::Struct | Layout::Transparent | Layout::Envelope(_) => Tagging::Bare,
     };
-    let version_key = option((item.derive == Derive::EventSourced).then_some(&item.version_key));
-    let fallback = match item
+    let other = item
         .on_wire()
-        .position(|kind| matches!(kind.role, Role::Other))
-    {
-        Some(index) => quote!(Other(#index)),
-        None if item
-            .kinds
-            .iter()
-            .any(|kind| matches!(kind.role, Role::Unknown)) =>
-        {
-            quote!(Unknown)
-        }
-        None => quote!(Error),
+        .position(|kind| matches!(kind.role, Role::Other));
+    let fallback = match (other, item.unknown()) {
+        (Some(index), _) => Fallback::Other(index),
+        (None, Some(_)) => Fallback::Unknown,
+        (None, None) => Fallback::Error,
     };
-    let variants = item.on_wire().map(|kind| variant(item, kind));
-    let denies_unknown = item.denies_unknown;
-    quote!(__foldlog::shape::Enum {
-        tagging: __foldlog::shape::Tagging::#tagging,
-        version_key: #version_key,
-        variants: &[#(#variants),*],
-        fallback: __foldlog::shape::Fallback::#fallback,
-        denies_unknown: #denies_unknown,
-    })
+    constant::Enum {
+        tagging: &tagging,
+        version_key: (item.derive == Derive::EventSourced).then_some(&item.version_key),
+        fallback: &fallback,
+        denies_unknown: item.denies_unknown,
+    }
+    .of(item.on_wire().map(|kind| variant(item, kind)))
 }
 
 fn variant(item: &Item, kind: &Kind) -> TokenStream {
-    let name = if item.is_enum() { &kind.name } else { "" };
-    let aliases = &kind.aliases;
-    let untagged = matches!(item.layout, Layout::Untagged) || matches!(kind.role, Role::Untagged);
-    let retired = matches!(kind.role, Role::Retired(_));
     let versions = kind.versions.iter().map(|version| {
-        let (shape, unit) = (
-            of_version(item, version),
-            version.style == Style::Unit && !version.with.is_some(),
-        );
-        let origins = origins(&version.origins);
-        let later = version
-            .later
-            .iter()
-            .map(|(key, since)| quote!((#key, #since)));
-        quote!(__foldlog::shape::Version { shape: #shape, unit: #unit, later: &[#(#later),*], origins: #origins })
+        constant::Version {
+            unit: version.style == Style::Unit && !version.with.is_some(),
+            later: &version.later,
+            origins: &version.origins,
+        }
+        .of(of_version(item, version))
     });
-    quote!(__foldlog::shape::Variant { name: #name, aliases: &[#(#aliases),*], versions: &[#(#versions),*], untagged: #untagged, retired: #retired })
+    constant::Variant {
+        name: if item.is_enum() { &kind.name } else { "" },
+        aliases: &kind.aliases,
+        untagged: matches!(item.layout, Layout::Untagged) || matches!(kind.role, Role::Untagged),
+        retired: matches!(kind.role, Role::Retired(_)),
+    }
+    .of(versions)
 }
 
 /// An expression of type `&Shape`.
@@ -142,13 +133,19 @@ pub(super) fn record(
     version: &Version,
     shape_of: impl Fn(usize, &Field) -> TokenStream,
 ) -> TokenStream {
-    let fields = version.fields.iter().enumerate().filter(|(_, field)| !field.wire.skipped).map(|(index, field)| {
-        let (name, aliases, flatten) = (&field.wire.name, &field.wire.aliases, field.wire.flatten);
-        let (shape, default) = (shape_of(index, field), option(absent(field)));
-        quote!(__foldlog::shape::Field { name: #name, aliases: &[#(#aliases),*], shape: #shape, default: #default, flatten: #flatten })
-    });
-    let denies_unknown = item.denies_unknown;
-    quote!(&__foldlog::shape::Shape::Struct(__foldlog::shape::Record { fields: &[#(#fields),*], denies_unknown: #denies_unknown }))
+    let fields = version.fields.iter().enumerate();
+    let fields = fields
+        .filter(|(_, field)| !field.wire.skipped)
+        .map(|(index, field)| {
+            constant::Field {
+                name: &field.wire.name,
+                aliases: &field.wire.aliases,
+                default: absent(field).as_ref(),
+                flatten: field.wire.flatten,
+            }
+            .of(shape_of(index, field))
+        });
+    constant::record(fields, item.denies_unknown)
 }
 
 /// An expression of type `&Shape`.
@@ -177,14 +174,6 @@ pub(super) fn immutable(ty: &Type) -> TokenStream {
     quote_spanned!(proc_macro2::Span::call_site().located_at(ty.span())=> <#ty as __foldlog::Immutable>)
 }
 
-pub(super) fn origins(origins: &[(String, Option<String>)]) -> TokenStream {
-    let (keys, sources) = (
-        origins.iter().map(|(key, _)| key),
-        origins.iter().map(|(_, was)| option(was.as_ref())),
-    );
-    quote!(&[#((#keys, #sources)),*])
-}
-
 fn absent(field: &Field) -> Option<String> {
     match &field.wire.absent {
         Absent::Error => None,
@@ -211,13 +200,6 @@ pub(super) fn text(tokens: &impl ToTokens) -> String {
         .to_string()
         .split_whitespace()
         .collect()
-}
-
-pub(super) fn option(value: Option<impl ToTokens>) -> TokenStream {
-    value.map_or(
-        quote!(::core::option::Option::None),
-        |value| quote!(::core::option::Option::Some(#value)),
-    )
 }
 
 /// What a generic type's back references call it.

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::module::{self, Types};
+use super::structs::{self, Types};
 use super::{Context, bindings, braces};
 use crate::model::Kind;
 
@@ -13,12 +13,12 @@ pub(super) fn definition(types: &Types<'_>, kind: &Kind) -> TokenStream {
     let body = if today.fields.is_empty() {
         quote!({ pub(in super::super) __event: ::core::marker::PhantomData<&'a ()> })
     } else {
-        module::body(today, &scope, |field| {
+        structs::body(today, &scope, |field| {
             let ty = types.name(&field.ty);
             (quote!(pub), quote!(&'a #ty))
         })
     };
-    let docs = module::docs(&kind.docs, &format!("A view of `{}`.", kind.name));
+    let docs = structs::docs(&kind.docs, &format!("A view of `{}`.", kind.name));
     let debug = types.debug(view, quote!('_,), today);
     let deref = today.newtype().map(|field| {
         // The payload's type may be private, which only a where-clause is allowed to mention.

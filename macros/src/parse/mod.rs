@@ -7,7 +7,7 @@ pub(crate) mod serde;
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::DeriveInput;
+use syn::{Attribute, DeriveInput};
 
 /// Parses the type with `Self` spelt out, since its fields are about to appear in other types.
 pub(crate) fn input(tokens: TokenStream) -> syn::Result<DeriveInput> {
@@ -58,4 +58,12 @@ pub(crate) fn mentions(tokens: TokenStream, test: &dyn Fn(&syn::Ident) -> bool) 
         TokenTree::Group(group) => mentions(group.stream(), test),
         _ => false,
     })
+}
+
+pub(crate) fn docs(attributes: &[Attribute]) -> Vec<Attribute> {
+    attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("doc"))
+        .cloned()
+        .collect()
 }
