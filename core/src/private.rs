@@ -4,7 +4,7 @@
 
 pub use {serde, serde_json};
 
-pub use crate::event::{schema, upcast};
+pub use crate::event::{schema, upcast, vet};
 pub use crate::immutable::derived;
 pub use crate::{EventSourced, Immutable, Unknown, UpcastError, View};
 
@@ -39,3 +39,13 @@ pub mod lock {
 pub const fn fail(message: &str) {
     panic!("{}", message);
 }
+
+/// With [`found!`], makes a wrong path to this crate one error.
+pub trait Found {}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __found {
+    ($($code:tt)*) => { $($code)* };
+}
+pub use __found as found;

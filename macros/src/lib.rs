@@ -31,11 +31,13 @@ pub fn derive_immutable(input: TokenStream) -> TokenStream {
 }
 
 fn expand(derive: Derive, input: proc_macro2::TokenStream) -> proc_macro2::TokenStream {
-    let errors = errors::Errors::default();
-    let item = errors
-        .keep(parse::input(input))
-        .and_then(|input| analyse::item(derive, &input, &errors));
-    let code = item.map(|item| emit::item(&item, errors.is_empty()));
-    let errors = errors.into_tokens();
+    let mut input = match parse::input(input) {
+        Ok(input) => input,
+        Err(error) => return error.into_compile_error(),
+    };
+    let (is_rust, errors) = (!parse::mend(&mut input), errors::Errors::default());
+    let item = analyse::item(derive, &input, &errors);
+    let code = item.map(|item| emit::item(&item, is_rust && errors.is_empty()));
+    let errors = is_rust.then(|| errors.into_tokens());
     quote::quote!(#errors #code)
 }

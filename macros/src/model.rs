@@ -1,6 +1,5 @@
 //! What a derive has learnt about a type: everything that the emitters need.
 
-use proc_macro2::Span;
 use syn::{
     Attribute, Expr, ExprPath, Generics, Ident, LitStr, Member, Path, Type, Visibility,
     WherePredicate,
@@ -126,7 +125,7 @@ pub(crate) enum Source {
 /// The value that an added field has in older events.
 #[derive(Clone)]
 pub(crate) enum Initial {
-    Default(Span),
+    Default,
     Value(Expr),
     With(Expr),
 }

@@ -276,3 +276,60 @@ fn the_crate_can_have_another_name() {
         r#"{"event":{"type":"Ticked"}}"#,
     );
 }
+
+#[test]
+fn types_can_be_named_like_the_derives_own() {
+    macro_rules! named {
+        ($($name:ident)*) => {$({
+            #[derive(Debug, PartialEq, EventSourced)]
+            enum $name {
+                Said { text: String },
+            }
+            let line = r#"{"type":"Said","text":"hi"}"#;
+            let event: $name = serde_json::from_str(line).unwrap();
+            assert_eq!(serde_json::to_string(&event).unwrap(), line);
+        })*};
+    }
+    named!(A D P S T Anchor Field Header Payload SaidV1 Scope Types Vetted Visitor Written);
+}
+
+#[test]
+fn a_type_needs_only_the_traits_that_are_used() {
+    #[derive(Immutable, serde::Deserialize)]
+    struct OnlyRead(u8);
+    #[derive(Debug, PartialEq, Immutable)]
+    struct NoSerde(u8);
+    #[derive(Immutable)]
+    struct Callback(std::marker::PhantomData<fn(&str)>);
+    #[derive(Immutable)]
+    struct Unsized(str);
+
+    fn write<S: serde::Serializer>(it: &NoSerde, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_u8(it.0)
+    }
+    fn read<'de, D: serde::Deserializer<'de>>(from: D) -> Result<NoSerde, D::Error> {
+        serde::Deserialize::deserialize(from).map(NoSerde)
+    }
+
+    #[derive(Debug, PartialEq, EventSourced)]
+    #[event(external, retired(Gone(OnlyRead), with = |_| None))]
+    enum Chat {
+        Set {
+            #[event(since = 2, retyped_from = OnlyRead, with = |old| NoSerde(old.0))]
+            #[serde(serialize_with = "write", deserialize_with = "read")]
+            value: NoSerde,
+        },
+        #[serde(serialize_with = "write", deserialize_with = "read")]
+        Whole(NoSerde),
+    }
+    let lines = "{\"Gone\":1}\n{\"Set\":{\"value\":2}}\n{\"Whole\":3}";
+    let events: Vec<Chat> = foldlog::jsonl::from_reader(lines.as_bytes())
+        .into_vec()
+        .unwrap();
+    assert_eq!(
+        events,
+        [Chat::Set { value: NoSerde(2) }, Chat::Whole(NoSerde(3))]
+    );
+    assert_eq!(Callback(std::marker::PhantomData).heap_size(), 0);
+    assert_eq!(None::<Box<Unsized>>.heap_size(), 0);
+}

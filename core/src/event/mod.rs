@@ -1,12 +1,16 @@
 //! The traits that `#[derive(EventSourced)]` implements.
 
+pub(crate) mod object;
 pub mod schema;
+mod unknown;
 pub mod upcast;
+pub mod vet;
 
 use serde::Serialize;
 use serde::de::{DeserializeOwned, MapAccess};
 
 use self::schema::{Route, Schema};
+pub use self::unknown::Unknown;
 use self::upcast::UpcastError;
 use crate::immutable::Immutable;
 
@@ -72,7 +76,3 @@ pub trait View<E: 'static> {
     /// The view of `event`, if that is of this kind.
     fn of(event: &E) -> Option<Self::Of<'_>>;
 }
-
-mod unknown;
-pub use unknown::Unknown;
-pub(crate) mod object;

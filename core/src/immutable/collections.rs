@@ -158,6 +158,8 @@ macro_rules! tuples {
     ($($ty:ident $index:tt),*) => { tuples!(@grow [] $($ty $index,)*); };
     (@grow [$($done:tt)*]) => {};
     (@grow [$($ty:ident $index:tt,)*] $next:ident $at:tt, $($rest:tt)*) => {
+        // Or these would fill the list of suggestions under every error.
+        #[diagnostic::do_not_recommend]
         impl<$($ty: Immutable,)* $next: Immutable> Immutable for ($($ty,)* $next,) {
             const SHAPE: &'static Shape = &Shape::Tuple(&[$($ty::SHAPE,)* $next::SHAPE]);
 

@@ -13,21 +13,6 @@ use serde_json::Value;
 use super::Immutable;
 use crate::shape::Shape;
 
-/// What an opaque field still needs.
-#[diagnostic::on_unimplemented(
-    message = "the opaque type `{Self}` has no `PartialEq`",
-    label = "foldlog compares what it writes with what would be read back",
-    note = "wrap the type in one of your own, and implement `PartialEq` for that"
-)]
-pub trait Comparable: PartialEq {}
-
-#[diagnostic::do_not_recommend]
-impl<T: PartialEq> Comparable for T {}
-
-pub fn equal<T: Comparable>(a: &T, b: &T) -> bool {
-    a == b
-}
-
 pub struct Probe<'a, T>(pub &'a T);
 
 /// Measures an opaque field by the JSON that it writes.

@@ -1,6 +1,6 @@
 //! The rules about names and layouts, checked on the finished model.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use quote::ToTokens;
 use syn::Member;
@@ -36,30 +36,17 @@ pub(super) fn item(item: &Item, errors: &Errors) {
     }
 }
 
-/// Stand-ins cannot be generated while two kinds have one Rust name.
+/// Stand-ins cannot be generated while a retired kind has the Rust name of another.
 pub(super) fn distinct_idents(item: &Item, errors: &Errors) -> bool {
-    let mut seen = BTreeMap::new();
-    let twice = item
-        .kinds
-        .iter()
-        .find(|kind| seen.insert(kind.ident.unraw(), ()).is_some());
-    // rustc reports two variants of one name itself.
-    if let Some(
-        kind @ Kind {
-            role: Role::Retired(_),
-            ..
-        },
-    ) = twice
-    {
-        errors.at(
-            &kind.ident,
-            format!(
-                "a kind is already called `{}`; give the retired one another Rust name",
-                kind.ident
-            ),
-        );
-    }
-    twice.is_none()
+    let mut seen = BTreeSet::new();
+    let mut idents = item.kinds.iter().map(|kind| &kind.ident);
+    let Some(twice) = idents.find(|ident| !seen.insert(ident.unraw())) else {
+        return true;
+    };
+    let message =
+        format!("a kind is already called `{twice}`; give the retired one another Rust name");
+    errors.at(twice, message);
+    false
 }
 
 fn distinct_reserved_keys(item: &Item, reserved: &[(&str, String)], errors: &Errors) {
@@ -122,7 +109,7 @@ fn suits_layout(item: &Item, kind: &Kind, version: &Version, errors: &Errors) {
 
 fn distinct_field_names(version: &Version, reserved: &[(&str, String)], errors: &Errors) {
     let blamed = |field: &Field| field.member.to_token_stream();
-    let mut seen = BTreeMap::new();
+    let mut seen = BTreeSet::new();
     for field in version
         .fields
         .iter()
@@ -131,7 +118,7 @@ fn distinct_field_names(version: &Version, reserved: &[(&str, String)], errors: 
         for key in field.wire.keys() {
             if let Some((_, clash)) = reserved.iter().find(|(reserved, _)| reserved == key) {
                 errors.at(blamed(field), format!("this field's key {clash}"));
-            } else if seen.insert(key, ()).is_some() {
+            } else if !seen.insert(key) {
                 let message = format!(
                     "two fields are `{key}` on the wire in version {}; give one another name with `#[serde(rename = \"...\")]`",
                     version.number

@@ -3,6 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
+use super::vet::vetted;
 use super::{Context, guards, lock, mirror, shape};
 use crate::model::Style;
 
@@ -17,6 +18,7 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
     } = &context.generics;
     let today = item.kinds[0].today();
     let (member, event_ty) = (&today.fields[event].member, &today.fields[event].ty);
+    let event_ty = vetted(event_ty);
     let inner = quote!(<#event_ty as __foldlog::EventSourced>);
     let own = || {
         today
@@ -89,9 +91,10 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
     let impl_header = context
         .generics
         .header(quote!(__foldlog::EventSourced for #ty));
+    let payload = mirror::payload(context);
     let serde = mirror::serde_impls(
         context,
-        quote!(#guards __Written::serialize(self, __serializer)),
+        quote!(#guards __foldlog::serde::Serialize::serialize(&#payload, __serializer)),
     );
     quote! {
         #impl_header {

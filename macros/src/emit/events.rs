@@ -1,21 +1,15 @@
 //! `impl EventSourced` and serde's traits, for an enum or a struct with versions.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
+use quote::{format_ident, quote};
 
+use super::vet::{vetted, vetted_value};
 use super::{Context, braces, constant, guards, lock, mirror, shape, upcast};
 use crate::model::{Absent, Field, Layout, Role, Style, Version, Wire};
 
 pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     let item = context.item;
-    let super::Impl {
-        parameters,
-        where_clause,
-        names,
-        ty,
-        ..
-    } = &context.generics;
+    let ty = &context.generics.ty;
     let (module, versioned) = (&context.module, upcast::versioned(context));
     let layout = match item.layout {
         Layout::Adjacent { .. } => quote!(__foldlog::json::adjacent),
@@ -30,8 +24,11 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     let kind_index = context.body(|| quote!(match *self { #(#paths { .. } => #indices),* }));
     let unknown = item.unknown().filter(|_| context.sound);
     let as_unknown = unknown.map(|kind| {
-        let path = context.constructor(kind);
-        quote_spanned!(kind.today().fields[0].ty.span()=> #path(__it) => ::core::option::Option::Some(__it),)
+        let (path, ty) = (
+            context.constructor(kind),
+            vetted(&kind.today().fields[0].ty),
+        );
+        quote!(#path(__it) => ::core::option::Option::Some::<&#ty>(__it),)
     });
     let schema = schema(context);
     let guards = guards::inline(context);
@@ -40,31 +37,20 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     let header = context
         .generics
         .header(quote!(__foldlog::EventSourced for #ty));
+    let payload = mirror::payload(context);
     let serde = mirror::serde_impls(
         context,
         quote! {
             #guards
             match __foldlog::EventSourced::as_unknown(self) {
                 ::core::option::Option::Some(__it) => __foldlog::serde::Serialize::serialize(__it, __serializer),
-                ::core::option::Option::None => #layout::write(self, __Payload(self), __serializer),
+                ::core::option::Option::None => #layout::write(self, #payload, __serializer),
             }
         },
     );
     let mirrors = context.sound.then(|| {
         let (written, versions) = (mirror::written(context), versions(context));
-        quote! {
-            #written
-            #versions
-
-            struct __Payload<'__a, #parameters>(&'__a #ty) #where_clause;
-
-            impl<#parameters> __foldlog::serde::Serialize for __Payload<'_, #names> #where_clause {
-                #[inline]
-                fn serialize<__S: __foldlog::serde::Serializer>(&self, __serializer: __S) -> ::core::result::Result<__S::Ok, __S::Error> {
-                    __Written::serialize(self.0, __serializer)
-                }
-            }
-        }
+        quote!(#written #versions)
     });
     quote! {
         #header {
@@ -143,7 +129,9 @@ fn versions(context: &Context<'_>) -> TokenStream {
         let (variant, version) = (&kind.ident, &kind.today().ident);
         match kind.role {
             Role::Unknown => {
-                Some(quote!(#module::Versioned::#variant(::core::clone::Clone::clone(__unknown))))
+                let copy = quote!(::core::clone::Clone::clone(__unknown));
+                let copy = vetted_value(&kind.today().fields[0].ty, copy);
+                Some(quote!(#module::Versioned::#variant(#copy)))
             }
             Role::Other => Some(quote!(#module::Versioned::#version(#module::#version))),
             _ => None,
@@ -238,6 +226,7 @@ fn read_version(
         && wire.with.deserialize.is_none()
         && !wire.skipped
     {
+        let ty = vetted(ty);
         return (
             quote!(),
             quote!(__payload.value::<#ty>()),

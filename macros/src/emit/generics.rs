@@ -4,7 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{GenericParam, Type};
 
-use crate::model::{Absent, Derive, Field, Initial, Item, Layout, Source, Upcast};
+use super::needs;
+use crate::model::{Absent, Derive, Item};
 use crate::parse::mentions;
 
 /// All impls of a type share one where-clause.
@@ -87,56 +88,9 @@ impl Impl {
 
 fn predicates(item: &Item) -> Vec<TokenStream> {
     let mut predicates = Vec::new();
-    let mut require = |ty: &Type, bound: TokenStream| {
+    for (ty, need) in needs::all(item) {
+        let bound = need.bound();
         predicates.extend(bounded(item, ty).into_iter().map(|ty| quote!(#ty: #bound)));
-    };
-    let event = match item.layout {
-        Layout::Envelope(event) => Some(event),
-        _ => None,
-    };
-    for (
-        index,
-        Field {
-            ty, opaque, wire, ..
-        },
-    ) in item.all_fields().enumerate()
-    {
-        if event == Some(index) {
-            require(ty, quote!(__foldlog::EventSourced));
-            continue;
-        }
-        let serde = item.derive == Derive::EventSourced && !wire.skipped;
-        let needs = [
-            (!opaque, quote!(__foldlog::Immutable)),
-            (*opaque, quote!(::core::cmp::PartialEq)),
-            (
-                serde && wire.with.serialize.is_none(),
-                quote!(__foldlog::serde::Serialize),
-            ),
-            (
-                serde && wire.with.deserialize.is_none(),
-                quote!(__foldlog::serde::de::DeserializeOwned),
-            ),
-            (
-                serde && matches!(wire.absent, Absent::Default),
-                quote!(::core::default::Default),
-            ),
-            (event.is_some(), quote!(::core::clone::Clone)),
-        ];
-        needs
-            .into_iter()
-            .filter(|(needed, _)| *needed)
-            .for_each(|(_, bound)| require(ty, bound));
-    }
-    for version in item.kinds.iter().flat_map(|kind| &kind.versions) {
-        let Some(Upcast::Fields(sources)) = &version.upcast else {
-            continue;
-        };
-        for (field, source) in version.fields.iter().zip(sources) {
-            if let Source::Added(Initial::Default(_)) = source {
-                require(&field.ty, quote!(::core::default::Default));
-            }
-        }
     }
     if item.derive == Derive::EventSourced {
         predicates.extend(

@@ -2,10 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::Ident;
+use syn::{Ident, Member};
 
+use super::vet::vetted;
 use super::{Context, bindings, braces, shape};
-use crate::model::{Absent, Derive, Field, Kind, Layout, Role, Style};
+use crate::model::{Absent, Derive, Field, Item, Kind, Layout, Role, Style};
 
 pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     let item = context.item;
@@ -67,7 +68,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
                     .fields
                     .iter()
                     .zip(names)
-                    .map(|(field, name)| proven(field, name));
+                    .map(|(field, name)| proven(item, field, name));
                 if unprovable {
                     quote!()
                 } else {
@@ -133,14 +134,14 @@ fn heap_size(field: &Field, value: &Ident) -> TokenStream {
 
 fn same(field: &Field, a: &Ident, b: &Ident) -> TokenStream {
     if field.opaque {
-        let ty = &field.ty;
-        return quote!(__foldlog::derived::equal::<#ty>(#a, #b));
+        let ty = vetted(&field.ty);
+        return quote!(<#ty as ::core::cmp::PartialEq>::eq(#a, #b));
     }
     let immutable = shape::immutable(&field.ty);
     quote!(#immutable::same(#a, #b))
 }
 
-fn proven(field: &Field, value: &Ident) -> TokenStream {
+fn proven(item: &Item, field: &Field, value: &Ident) -> TokenStream {
     let wire = &field.wire;
     if field.opaque || wire.with.is_some() || wire.flatten || wire.skipped {
         return quote!(false);
@@ -151,7 +152,12 @@ fn proven(field: &Field, value: &Ident) -> TokenStream {
             if shape::text(test) != "Option::is_none"
                 || !matches!(wire.absent, Absent::Error | Absent::Default) =>
         {
-            quote!(!#test(#value) && #immutable::proven(#value))
+            // Spelt as serde spells the call, so that rustc reports a wrong function once.
+            let name = match &field.member {
+                Member::Named(name) if item.is_enum() => name,
+                _ => value,
+            };
+            quote!({ let #name = #value; !#test(#name) } && #immutable::proven(#value))
         }
         _ => quote!(#immutable::proven(#value)),
     }

@@ -7,13 +7,21 @@ use syn::spanned::Spanned;
 use syn::{Ident, LitStr, Member};
 
 use super::Context;
+use super::needs::{self, Need};
+use super::vet::{vetted, vetted_value};
 use crate::model::{Absent, Field, Style, Version, With};
 
 fn quoted(tokens: &impl ToTokens) -> LitStr {
     LitStr::new(&tokens.to_token_stream().to_string(), tokens.span())
 }
 
-/// `__Written::serialize(&event, serializer)`, which writes a variant's fields without its tag.
+/// `self` as a value that serializes as its fields, without a tag. It needs [`written`].
+pub(super) fn payload(context: &Context<'_>) -> TokenStream {
+    let names = &context.generics.names;
+    vetted_value(&quote!(__Payload<'_, #names>), quote!(__Payload(self)))
+}
+
+/// The type of [`payload`], and the copy of today's fields that writes it.
 pub(super) fn written(context: &Context<'_>) -> TokenStream {
     let item = context.item;
     let with = |with: &With| {
@@ -46,9 +54,16 @@ pub(super) fn written(context: &Context<'_>) -> TokenStream {
     };
     let super::Impl {
         parameters,
-        where_clause,
+        where_clause: declared,
+        names,
+        ty,
         ..
     } = &context.generics;
+    // serde takes these fields from the user's type, unvetted. So their traits are assumed here, and
+    // asked for only where the payload is used. The binder keeps a false one from being an error.
+    let assumed = needs::concrete(item).filter(|(_, need)| *need == Need::Serialize);
+    let assumed = assumed.map(|(ty, _)| ty);
+    let where_clause = quote!(#declared #(for<'__x> #assumed: __foldlog::serde::Serialize,)*);
     let definition = if item.is_enum() {
         let variants = item.variants().map(|kind| {
             let (ident, with, fields) =
@@ -65,6 +80,15 @@ pub(super) fn written(context: &Context<'_>) -> TokenStream {
         #[derive(__foldlog::serde::Serialize)]
         #[serde(crate = "__foldlog::serde", remote = #remote, rename = #name, bound = "")]
         #definition
+
+        struct __Payload<'__a, #parameters>(&'__a #ty) #declared;
+
+        impl<#parameters> __foldlog::serde::Serialize for __Payload<'_, #names> #where_clause {
+            #[inline]
+            fn serialize<__S: __foldlog::serde::Serializer>(&self, __serializer: __S) -> ::core::result::Result<__S::Ok, __S::Error> {
+                __Written::serialize(self.0, __serializer)
+            }
+        }
     }
 }
 
@@ -115,6 +139,7 @@ pub(super) fn read<'f>(
             Member::Named(format_ident!("__{index}", span = ty.span()))
         };
         let name = (style != Style::Unnamed).then(|| quote!(#member:));
+        let ty = vetted(ty);
         definitions.push(quote!(#[serde(#(#keys),*)] #name #ty));
         members.push(member);
     }

@@ -13,9 +13,11 @@ mod lock;
 mod locked;
 mod mirror;
 mod module;
+mod needs;
 mod shape;
 mod structs;
 mod upcast;
+mod vet;
 mod view;
 
 use proc_macro2::TokenStream;
@@ -43,25 +45,22 @@ pub(crate) fn item(item: &Item, sound: bool) -> TokenStream {
         generics: Impl::new(item),
         module: quote!(#parent::#name),
     };
-    let immutable = immutable::emit(&context);
-    let (module, impls, test) = match (item.derive, &item.layout) {
+    let (vet, immutable) = (vet::emit(&context), immutable::emit(&context));
+    let ((module, types), impls) = match (item.derive, &item.layout) {
         (Derive::Immutable, _) => Default::default(),
-        (_, &Layout::Envelope(event)) => (
-            quote!(),
-            envelope::emit(&context, event),
-            lock::test(&context),
-        ),
-        _ => {
-            let (module, types) = module::emit(&context);
-            let impls = [
-                types,
+        (_, &Layout::Envelope(event)) => {
+            (Default::default(), vec![envelope::emit(&context, event)])
+        }
+        _ => (
+            module::emit(&context),
+            vec![
                 events::emit(&context),
                 upcast::emit(&context),
                 view::impls(&context),
-            ];
-            (module, impls.into_iter().collect(), lock::test(&context))
-        }
+            ],
+        ),
     };
+    let test = lock::test(&context);
     let checks = (sound && item.derive == Derive::EventSourced)
         .then(|| [guards::items(&context), lock::checks(&context)]);
     let checks = checks.into_iter().flatten();
@@ -76,10 +75,18 @@ pub(crate) fn item(item: &Item, sound: bool) -> TokenStream {
             unused_qualifications, unused_variables, clippy::all, clippy::pedantic, clippy::nursery
         )]
         const _: () = {
+            #types
             use #krate::__private as __foldlog;
-            #immutable
-            #impls
-            #(#checks)*
+            // If that import fails, the macro drops all that needs it, and an impl of a trait that
+            // rustc cannot find keeps it from reporting those that are then missing.
+            struct __Anchor;
+            impl __foldlog::Found for __Anchor {}
+            __foldlog::found! {
+                #vet
+                #immutable
+                #(#impls)*
+                #(#checks)*
+            }
         };
 
         #test

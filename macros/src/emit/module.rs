@@ -78,7 +78,11 @@ pub(super) fn emit(context: &Context<'_>) -> (TokenStream, TokenStream) {
 /// The private module around the generated one. Impls go through it, so that if the generated
 /// module's name is taken, the one import fails and not every path.
 pub(super) fn parent(item: &Item) -> syn::Ident {
-    format_ident!("__{}", item.ident, span = proc_macro2::Span::call_site())
+    format_ident!(
+        "__foldlog_{}",
+        item.ident,
+        span = proc_macro2::Span::call_site()
+    )
 }
 
 fn version_struct(types: &Types<'_>, kind: &Kind, version: &Version) -> TokenStream {

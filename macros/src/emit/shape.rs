@@ -3,12 +3,12 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::Type;
-use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 
 use super::constant;
+use super::vet::vetted;
 use crate::locked::{Fallback, Tagging};
 use crate::model::{Absent, Derive, Disguise, Field, Item, Kind, Layout, Role, Style, Version};
 
@@ -169,9 +169,10 @@ pub(super) fn of_field(item: &Item, field: &Field) -> TokenStream {
         .map_or(shape.clone(), |function| with(text(function), shape))
 }
 
-/// `<Type as Immutable>`. Every use is spelt alike, so that rustc reports a missing impl once.
+/// `<Type as Immutable>`.
 pub(super) fn immutable(ty: &Type) -> TokenStream {
-    quote_spanned!(proc_macro2::Span::call_site().located_at(ty.span())=> <#ty as __foldlog::Immutable>)
+    let ty = vetted(ty);
+    quote!(<#ty as __foldlog::Immutable>)
 }
 
 fn absent(field: &Field) -> Option<String> {

@@ -4,6 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
+use super::vet::vetted;
 use super::{Context, bindings, braces};
 use crate::model::{Initial, Kind, Role, Source, Upcast, Version};
 
@@ -88,6 +89,7 @@ fn conversion(
     let header = context
         .generics
         .header(quote!(::core::convert::From<#from> for #to));
+    let body = context.body(|| body);
     quote!(#header { #[inline] fn from(__it: #from) -> Self { #body } })
 }
 
@@ -136,10 +138,13 @@ fn upcaster(context: &Context<'_>, kind: &Kind, old: &Version, new: &Version) ->
                         call(returning(ty), quote!(&self), function, &origin),
                     ),
                     Source::Added(Initial::Value(value)) => (&mut added, quote!(#value)),
-                    Source::Added(Initial::Default(span)) => (
-                        &mut added,
-                        quote_spanned!(*span=> ::core::default::Default::default()),
-                    ),
+                    Source::Added(Initial::Default) => {
+                        let ty = vetted(ty);
+                        (
+                            &mut added,
+                            quote!(<#ty as ::core::default::Default>::default()),
+                        )
+                    }
                 };
                 list.extend(quote!(let #name: #ty = #value;));
             }

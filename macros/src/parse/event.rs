@@ -159,7 +159,7 @@ fn assemble(keys: Vec<Key>, place: Place) -> syn::Result<Change> {
     let mut removed = Vec::new();
     for Key { word, value } in keys {
         let initial = match value {
-            Value::Default(None) => Some(Initial::Default(word.span())),
+            Value::Default(None) => Some(Initial::Default),
             Value::Default(Some(value)) => Some(Initial::Value(value)),
             Value::DefaultWith(function) => Some(Initial::With(function)),
             value => {

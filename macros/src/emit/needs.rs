@@ -1,0 +1,122 @@
+//! The traits that the generated code needs of each field's type.
+
+use std::collections::HashSet;
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Ident, Type};
+
+use crate::model::{Absent, Derive, Field, Initial, Item, Kind, Role, Source, Upcast, Version};
+use crate::parse::mentions;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Need {
+    Event,
+    Unknown,
+    Immutable,
+    Equality,
+    Deserialize,
+    Serialize,
+    Default,
+    Clone,
+}
+
+impl Need {
+    /// The trait, as a bound.
+    pub(super) fn bound(self) -> TokenStream {
+        match self {
+            Need::Event => quote!(__foldlog::EventSourced),
+            Need::Unknown => quote!(__foldlog::vet::Unknown),
+            Need::Immutable => quote!(__foldlog::Immutable),
+            Need::Equality => quote!(::core::cmp::PartialEq),
+            Need::Deserialize => quote!(__foldlog::serde::de::DeserializeOwned),
+            Need::Serialize => quote!(__foldlog::serde::Serialize),
+            Need::Default => quote!(::core::default::Default),
+            Need::Clone => quote!(::core::clone::Clone),
+        }
+    }
+
+    /// An expression that compiles only if `ty` has the trait, and whose error says what to do.
+    pub(super) fn probe(self, ty: &impl ToTokens) -> TokenStream {
+        let bound = match self {
+            Need::Equality => quote!(__foldlog::vet::Comparable),
+            Need::Deserialize => quote!(__foldlog::vet::Readable),
+            Need::Serialize => quote!(__foldlog::vet::Writable),
+            _ => self.bound(),
+        };
+        let item = match self {
+            Need::Event => quote!(kind_index),
+            Need::Immutable => quote!(heap_size),
+            Need::Default => quote!(default),
+            Need::Clone => quote!(clone),
+            _ => quote!(MET),
+        };
+        quote!(<#ty as #bound>::#item)
+    }
+}
+
+/// The needs of the types that have none of the item's parameters, and so are in no where-clause.
+pub(super) fn concrete(item: &Item) -> impl Iterator<Item = (&Type, Need)> {
+    let generics = &item.generics;
+    let is_parameter = move |word: &Ident| {
+        generics.type_params().any(|it| it.ident == *word)
+            || generics.const_params().any(|it| it.ident == *word)
+            || generics.lifetimes().any(|it| it.lifetime.ident == *word)
+    };
+    all(item)
+        .into_iter()
+        .filter(move |(ty, _)| !mentions(ty.to_token_stream(), &is_parameter))
+}
+
+/// Each need of each type once, with the most telling need of a type first.
+pub(super) fn all(item: &Item) -> Vec<(&Type, Need)> {
+    let mut all = Vec::new();
+    for kind in &item.kinds {
+        for version in &kind.versions {
+            for (index, field) in version.fields.iter().enumerate() {
+                let needs = of_field(item, kind, version, index, field);
+                all.extend(needs.into_iter().map(|need| (&field.ty, need)));
+            }
+        }
+    }
+    let mut seen = HashSet::new();
+    all.retain(|(ty, need)| seen.insert((ty.to_token_stream().to_string(), *need)));
+    all
+}
+
+fn of_field(item: &Item, kind: &Kind, version: &Version, index: usize, field: &Field) -> Vec<Need> {
+    let envelope = item.event_field();
+    if envelope.is_some_and(|event| event.member == field.member) {
+        return vec![Need::Event, Need::Serialize];
+    }
+    if let Role::Unknown = kind.role {
+        return vec![Need::Unknown, Need::Serialize];
+    }
+    let wire = &field.wire;
+    let is_today = version.number == kind.today().number && !matches!(kind.role, Role::Retired(_));
+    let serde = item.derive == Derive::EventSourced && !wire.skipped;
+    let is_read = serde && version.with.deserialize.is_none();
+    let is_written = serde && is_today && version.with.serialize.is_none();
+    let is_added = matches!(
+        &version.upcast,
+        Some(Upcast::Fields(sources)) if matches!(sources[index], Source::Added(Initial::Default))
+    );
+    // serde ignores the default of a field that has no key or place of its own.
+    let may_be_absent = is_read && !wire.flatten && version.newtype().is_none();
+    let needs = [
+        (Need::Immutable, !field.opaque),
+        (
+            Need::Deserialize,
+            is_read && wire.with.deserialize.is_none(),
+        ),
+        (Need::Serialize, is_written && wire.with.serialize.is_none()),
+        (Need::Equality, field.opaque && is_today),
+        (
+            Need::Default,
+            is_added || may_be_absent && matches!(wire.absent, Absent::Default),
+        ),
+        (Need::Clone, envelope.is_some()),
+    ];
+    let needs = needs.into_iter().filter(|(_, is_needed)| *is_needed);
+    needs.map(|(need, _)| need).collect()
+}

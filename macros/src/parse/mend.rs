@@ -1,0 +1,71 @@
+//! Mistakes that rustc reports in the user's own item, and would report again in each copy of it.
+
+use std::collections::HashSet;
+
+use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
+use syn::visit_mut::VisitMut;
+use syn::{
+    Data, DeriveInput, Expr, Fields, Ident, ParenthesizedGenericArguments, TypeFnPtr,
+    TypeReference, parse_quote,
+};
+
+/// Takes them out of `input`, and says whether there were any.
+///
+/// Each must be certain to fail the build, since only stand-ins are generated after one.
+pub(crate) fn mend(input: &mut DeriveInput) -> bool {
+    let mut mender = Mender { mended: false };
+    match &mut input.data {
+        Data::Struct(data) => mender.fields(&mut data.fields),
+        Data::Enum(data) => {
+            mender.drop_repeats(&mut data.variants, |variant| Some(&variant.ident));
+            for variant in &mut data.variants {
+                mender.fields(&mut variant.fields);
+            }
+        }
+        Data::Union(_) => {}
+    }
+    mender.mended
+}
+
+struct Mender {
+    mended: bool,
+}
+
+impl Mender {
+    fn fields(&mut self, fields: &mut Fields) {
+        if let Fields::Named(fields) = fields {
+            self.drop_repeats(&mut fields.named, |field| field.ident.as_ref());
+        }
+        fields
+            .iter_mut()
+            .for_each(|field| self.visit_type_mut(&mut field.ty));
+    }
+
+    fn drop_repeats<T, P: Default>(
+        &mut self,
+        list: &mut Punctuated<T, P>,
+        name: fn(&T) -> Option<&Ident>,
+    ) {
+        let (before, mut seen) = (list.len(), HashSet::new());
+        let all = std::mem::take(list).into_iter();
+        list.extend(all.filter(|it| seen.insert(name(it).map(Ident::unraw))));
+        self.mended |= list.len() < before;
+    }
+}
+
+impl VisitMut for Mender {
+    fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+        self.mended |= reference.lifetime.is_none();
+        reference
+            .lifetime
+            .get_or_insert_with(|| parse_quote!('static));
+        self.visit_type_mut(&mut reference.elem);
+    }
+
+    // In these three, a reference needs no lifetime.
+    fn visit_type_fn_ptr_mut(&mut self, _: &mut TypeFnPtr) {}
+    fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut ParenthesizedGenericArguments) {
+    }
+    fn visit_expr_mut(&mut self, _: &mut Expr) {}
+}
