@@ -59,6 +59,7 @@ mod buffer;
 #[cfg(feature = "std")]
 mod checkpoint;
 mod error_kind;
+mod escape;
 mod event;
 mod fold;
 mod immutable;
@@ -73,6 +74,8 @@ pub mod lock;
 #[cfg(feature = "std")]
 pub mod log;
 mod shape;
+#[cfg(feature = "std")]
+mod sync;
 #[cfg(feature = "std")]
 pub mod testing;
 

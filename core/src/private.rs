@@ -6,6 +6,8 @@ pub use {serde, serde_json};
 
 pub use crate::event::{schema, upcast, vet};
 pub use crate::immutable::derived;
+#[cfg(feature = "std")]
+pub use crate::jsonl::reader::stored_lines;
 pub use crate::{EventSourced, Immutable, Unknown, UpcastError, View};
 
 pub mod json {

@@ -64,7 +64,7 @@ fn check<E: EventSourced + PartialEq + Debug>(text: &str, object: Option<&str>) 
     assert_eq!(serde_json::from_str::<E>(text).ok().as_slice(), events);
 
     // Skipping a kind lets only a wrong payload through.
-    let skipped = Decoder::<E>::for_kinds(&[])
+    let skipped = Decoder::<E>::for_fold(&foldlog::Fold::new(()))
         .decode(text, &mut Vec::new())
         .map_err(|error| error.kind());
     assert!(skipped == verdict || (skipped, verdict) == (Ok(()), Err(ErrorKind::WrongShape)));

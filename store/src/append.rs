@@ -1,11 +1,13 @@
+//! Appending to a stream that is where the caller expects it.
+
 use foldlog::{ErrorKind, EventSourced};
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, TryFutureExt};
 
+use crate::backend::Backend;
 use crate::database::{Session, on_either};
-use crate::read::Head;
 use crate::rows::{Insert, Rows};
-use crate::store::Backend;
+use crate::scan::Head;
 use crate::{Connection, Error, Store, name};
 
 /// Where a stream must be for an append to go ahead. A `u64` converts to [`At`](Self::At).

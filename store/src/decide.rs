@@ -1,3 +1,5 @@
+//! Fold, decide and append, and again after a conflict.
+
 use std::fmt;
 use std::time::Duration;
 
@@ -5,8 +7,9 @@ use foldlog::{ErrorKind, EventSourced, Fold, IntoFold};
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, TryFutureExt};
 
-use crate::read::{Head, catch_up};
+use crate::read::catch_up;
 use crate::rows::{Insert, Rows};
+use crate::scan::Head;
 use crate::{Connection, Error, Store, name};
 
 /// What a decision that was not refused did.

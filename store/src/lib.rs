@@ -36,16 +36,20 @@
 #![cfg(any(feature = "postgres", feature = "sqlite"))]
 
 mod append;
+mod backend;
 mod database;
 mod decide;
+mod erase;
 mod error;
 mod layout;
 mod name;
+mod open;
 mod page;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod read;
 mod rows;
+mod scan;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod store;

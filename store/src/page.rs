@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use crate::read::{Head, scan};
+use crate::scan::{Head, scan};
 use crate::{Error, Store, name};
 
 pub(crate) const MAX_ROWS: i64 = 1000;

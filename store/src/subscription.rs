@@ -1,3 +1,5 @@
+//! The events of all streams, from a named cursor on.
+
 use std::fmt;
 use std::time::Duration;
 
@@ -7,8 +9,8 @@ use futures_util::TryStreamExt;
 use sqlx::Row;
 use tokio::time::{sleep, timeout};
 
+use crate::backend::{Backend, Lease};
 use crate::database::on_either;
-use crate::store::Backend;
 use crate::{Connection, Error, Recorded, Store, name, page};
 
 /// The events of all streams from a named cursor on, from [`Store::subscribe`].
@@ -22,14 +24,6 @@ pub struct Subscription<E> {
     decoder: Decoder<E>,
     lease: Option<Lease>,
     limit: i64,
-}
-
-/// The right to be a cursor's active subscriber, which ends with its holder.
-pub(crate) enum Lease {
-    #[cfg(feature = "postgres")]
-    Postgres(Box<crate::postgres::Lease>),
-    #[cfg(feature = "sqlite")]
-    Sqlite(crate::sqlite::Lease),
 }
 
 impl Store {
@@ -91,7 +85,7 @@ impl<E: EventSourced> Subscription<E> {
             let lease = match &mut self.lease {
                 Some(lease) => lease,
                 none => none.insert(
-                    on_either!(&*self.store.backend, Backend(backend) => backend.lease().await?),
+                    on_either!(&*self.store.backend, Backend(backend) => backend.lease().await?.into()),
                 ),
             };
             if !on_either!(&mut *lease, Lease(lease) => lease.holds(cursor.id)) {

@@ -4,15 +4,15 @@
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 
-use foldlog::__private::json;
+use foldlog::__private::{json, stored_lines};
 use foldlog::{ErrorKind, EventSourced, jsonl};
 use futures_util::TryFutureExt;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc;
 
 use crate::page::{self, Pages};
-use crate::read::Head;
 use crate::rows::{Insert, Rows};
+use crate::scan::Head;
 use crate::{Error, Store, name};
 
 impl Store {
@@ -77,13 +77,10 @@ impl Store {
 /// Ends early if nobody listens.
 fn send_batches<E: EventSourced>(path: PathBuf, batches: &mpsc::Sender<Rows>) -> Result<(), Error> {
     let in_file = |error: jsonl::Error| Error::new(error.kind(), error);
-    let mut lines = jsonl::open::<E>(path)
-        .map_err(in_file)?
-        .stored_lines()
-        .peekable();
+    let mut lines = stored_lines(jsonl::open::<E>(path).map_err(in_file)?).peekable();
     let mut rows = Rows::default();
     while let Some(line) = lines.next() {
-        let (_, text) = line.map_err(in_file)?;
+        let text = line.map_err(in_file)?;
         let head = json::head::<E>(&text).map_err(Error::json)?;
         rows.push(&head.kind, head.version, text);
         let full = rows.len() == page::MAX_ROWS || rows.bytes() > page::MAX_BYTES;

@@ -8,5 +8,6 @@ mod immutable;
 mod projections;
 mod properties;
 mod reading;
+mod six_versions;
 mod text;
 mod writing;

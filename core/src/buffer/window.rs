@@ -34,8 +34,9 @@ struct Newest<E> {
     held: Option<E>,
 }
 
+/// About how many bytes of memory `event` takes.
 #[inline]
-fn weight<E: EventSourced>(event: &E) -> usize {
+pub(crate) fn weight<E: EventSourced>(event: &E) -> usize {
     size_of::<E>() + event.heap_size()
 }
 

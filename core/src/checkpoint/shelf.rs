@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::jsonl::create::{Draft, owner_only, side_path};
+use crate::jsonl::create::{Draft, owner_only};
 use crate::jsonl::{Error, InFile};
 
 /// Enough for a few programs to take turns with one log, or for a release to be rolled back.
@@ -21,7 +21,7 @@ pub(super) struct Shelf {
 }
 
 fn directory_of(log: &Path) -> PathBuf {
-    side_path(log, "checkpoints")
+    log.with_added_extension("checkpoints")
 }
 
 impl Shelf {

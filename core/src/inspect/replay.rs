@@ -9,6 +9,7 @@ use super::answer::Answer;
 use super::console::Progress;
 use super::lane::{Lane, Run};
 use crate::EventSourced;
+use crate::buffer::window::weight;
 
 const SLOW_LOOK: Duration = Duration::from_micros(200);
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -56,10 +57,7 @@ impl<'a, E: EventSourced> Replay<'a, E> {
             track.run.feed(events);
         }
         if let Some(history) = &mut self.history {
-            let size = events
-                .iter()
-                .map(|event| size_of::<E>() + event.heap_size())
-                .sum();
+            let size = events.iter().map(weight).sum();
             match self.room.checked_sub(size) {
                 Some(room) => {
                     self.room = room;

@@ -48,11 +48,9 @@ impl<E: EventSourced> Decoder<E> {
 
     /// A decoder that may leave out the kinds that `fold` does not read.
     pub fn for_fold<S>(fold: &Fold<E, S>) -> Self {
-        fold.steps().reads().map_or_else(Self::new, Self::for_kinds)
-    }
-
-    /// A decoder that may leave out every kind but those with these indices.
-    pub fn for_kinds(kinds: &[usize]) -> Self {
+        let Some(kinds) = fold.steps().reads() else {
+            return Self::new();
+        };
         // A retired kind can turn into any other.
         let mut skips: Vec<bool> = E::SCHEMA
             .kinds

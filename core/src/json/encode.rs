@@ -2,9 +2,12 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use super::error::without_position;
-use super::{Error, MAX_LEN, decode, text};
+use super::{Error, decode, text};
 use crate::ErrorKind;
 use crate::event::EventSourced;
+
+/// The longest event that is written, and that readers take unless told otherwise.
+pub const MAX_LEN: usize = 64 << 20;
 
 /// The kind's name and the version that [`encode`] writes for `event`.
 pub fn head_of<E: EventSourced>(event: &E) -> (&str, u32) {

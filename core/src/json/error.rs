@@ -1,9 +1,10 @@
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::{String, ToString};
-use core::fmt::{self, Display, Write};
+use core::fmt::{self, Display};
 
 use crate::ErrorKind;
+use crate::escape::Escaped;
 
 /// Why one event could not be read or written. It knows nothing of files and lines.
 #[derive(Debug, Clone)]
@@ -125,22 +126,12 @@ impl Display for Shown<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const END: usize = 240;
         let text = self.0;
-        let parts = if text.len() > 2 * END {
-            [
-                &text[..text.floor_char_boundary(END)],
-                "…",
-                &text[text.ceil_char_boundary(text.len() - END)..],
-            ]
-        } else {
-            [text, "", ""]
-        };
-        parts
-            .into_iter()
-            .flat_map(str::chars)
-            .try_for_each(|c| match c {
-                '"' | '\'' | '\\' => f.write_char(c),
-                c => c.escape_debug().fmt(f),
-            })
+        if text.len() <= 2 * END {
+            return Escaped(text).fmt(f);
+        }
+        let start = &text[..text.floor_char_boundary(END)];
+        let end = &text[text.ceil_char_boundary(text.len() - END)..];
+        write!(f, "{}…{}", Escaped(start), Escaped(end))
     }
 }
 

@@ -25,11 +25,8 @@ mod text;
 mod top;
 
 pub use self::decode::Decoder;
-pub use self::encode::{encode, encode_object, head_of};
+pub use self::encode::{MAX_LEN, encode, encode_object, head_of};
 pub use self::error::Error;
 pub use self::locate::{Head, head};
 #[cfg(feature = "inspect")]
 pub(crate) use self::text::mend_surrogates;
-
-/// The longest event that is written, and that readers take unless told otherwise.
-pub const MAX_LEN: usize = 64 << 20;

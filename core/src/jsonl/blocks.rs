@@ -6,12 +6,12 @@ use std::mem;
 use memchr::{memchr, memrchr};
 
 use super::file::Shared;
+use super::flaw::NOT_UTF8;
 use super::key::{self, Key};
 
 const BLOCK: usize = 64 << 10;
 
-/// Stands in for each byte that is not UTF-8. JSON never holds this control character raw.
-pub(super) const NOT_UTF8: u8 = 0x1a;
+pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) enum Source<R> {
     /// Has no known end, so a batch is held back until its last line arrives.

@@ -8,11 +8,6 @@ use super::error::{Error, InFile};
 use super::lock::{NoWriter, locked};
 use crate::ErrorKind;
 
-/// `chat.jsonl` and `torn` give `chat.jsonl.torn`.
-pub(crate) fn side_path(path: &Path, suffix: &str) -> PathBuf {
-    path.with_added_extension(suffix)
-}
-
 /// Options for writing, under which a new file is its owner's alone.
 pub(crate) fn owner_only() -> OpenOptions {
     let mut options = File::options();
@@ -31,7 +26,7 @@ pub(crate) fn numbered(
     options.write(true).create_new(true);
     let mut number = 1u64;
     loop {
-        let path = side_path(path, &format!("{stem}-{number}"));
+        let path = path.with_added_extension(format!("{stem}-{number}"));
         match options.open(&path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
             file => return Ok((file?, path)),

@@ -1,10 +1,11 @@
 //! The error that says where.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::escape::Escaped;
 use crate::{ErrorKind, json};
 
 /// A failure to read or write events, with the place where it happened.
@@ -109,18 +110,18 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut f = Escaped(f);
-        match (self.path().map(Path::display), self.line()) {
+        match (self.path().map(|path| Escaped(path.display())), self.line()) {
             (Some(path), Some(line)) => write!(f, "{path}:{line}: ")?,
             (Some(path), None) => write!(f, "{path}: ")?,
             (None, Some(line)) => write!(f, "line {line}: ")?,
             (None, None) => {}
         }
-        match &self.0.cause {
-            Cause::Io(error) => write!(f, "{error}"),
-            Cause::Event(error) => write!(f, "{error}"),
-            Cause::Message(message) => f.write_str(message),
-        }
+        let cause: &dyn fmt::Display = match &self.0.cause {
+            Cause::Io(error) => error,
+            Cause::Event(error) => error,
+            Cause::Message(message) => message,
+        };
+        write!(f, "{}", Escaped(cause))
     }
 }
 
@@ -141,20 +142,5 @@ pub(crate) trait InFile<T> {
 impl<T> InFile<T> for io::Result<T> {
     fn in_file(self, path: &Path) -> Result<T, Error> {
         self.map_err(|error| Error::io(error).in_file(path))
-    }
-}
-
-/// Escapes the characters that would steer a terminal or reorder its text.
-struct Escaped<W>(W);
-
-impl<W: Write> Write for Escaped<W> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        text.chars().try_for_each(|c| {
-            if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-                write!(self.0, "{}", c.escape_default())
-            } else {
-                self.0.write_char(c)
-            }
-        })
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::chain::Place;
 use super::error::{Error, InFile};
 use super::key::{self, Key};
+use crate::ErrorKind;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Shared(Arc<(File, PathBuf)>);
@@ -29,6 +30,15 @@ impl Boundary {
 impl Shared {
     pub(crate) fn new(file: File, path: &Path) -> Shared {
         Shared(Arc::new((file, path.to_owned())))
+    }
+
+    /// Takes the outcome of opening `path` as a log.
+    pub(crate) fn regular(file: io::Result<File>, path: &Path) -> Result<Shared, Error> {
+        let file = file.in_file(path)?;
+        if !file.metadata().in_file(path)?.is_file() {
+            return Err(Error::new(ErrorKind::Io, "a log must be a regular file").in_file(path));
+        }
+        Ok(Shared::new(file, path))
     }
 
     pub(crate) fn file(&self) -> &File {

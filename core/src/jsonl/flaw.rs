@@ -4,8 +4,10 @@ use std::fmt;
 
 use serde::de::IgnoredAny;
 
-use super::blocks::NOT_UTF8;
 use crate::ErrorKind;
+
+/// Stands in for each byte that is not UTF-8. JSON never holds this control character raw.
+pub(super) const NOT_UTF8: u8 = 0x1a;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Flaw {
@@ -89,6 +91,13 @@ pub(super) fn is_fragment(text: &[u8]) -> bool {
         [b'{' | b'"', ..] => ends_early(text),
         _ => false,
     }
+}
+
+/// Whether a last line without a newline is what an interrupted write leaves.
+pub(super) fn is_cut_short(line: &[u8]) -> bool {
+    let written = line.iter().rposition(|&byte| byte != 0 && byte != NOT_UTF8);
+    let written = &line[..written.map_or(0, |last| last + 1)];
+    is_fragment(written) || line.ends_with(&[0]) && written.is_empty()
 }
 
 impl fmt::Display for Flaw {

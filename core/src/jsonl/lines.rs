@@ -6,17 +6,14 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::blocks::{Blocks, Filled, NOT_UTF8, Source};
+use super::blocks::{BYTE_ORDER_MARK, Blocks, Filled, Source};
 use super::chain::{Chain, Place};
-use super::error::{Error, InFile};
+use super::error::Error;
 use super::file::Shared;
-use super::flaw::{Flaw, is_fragment};
+use super::flaw::{Flaw, is_cut_short};
 use super::key::Key;
-use super::tail::Tail;
 use crate::json::{self, Decoder};
 use crate::{ErrorKind, EventSourced};
-
-pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Clone, Copy)]
 pub(crate) struct Options {
@@ -78,26 +75,6 @@ pub(crate) struct Lines<R = File> {
 }
 
 impl Lines {
-    /// The lines that `path` has now. A pipe or a device is read as a stream.
-    pub(crate) fn open(path: &Path) -> Result<Lines, Error> {
-        let file = File::open(path).in_file(path)?;
-        let metadata = file.metadata().in_file(path)?;
-        if metadata.is_dir() {
-            return Err(std::io::ErrorKind::IsADirectory.into()).in_file(path);
-        }
-        if !metadata.is_file() {
-            return Ok(Lines {
-                path: Some(path.to_owned()),
-                ..Lines::stream(file)
-            });
-        }
-        let file = Shared::new(file, path);
-        let tail = Tail::for_reader(&file, metadata.len())?;
-        Ok(Lines::between(&file, Place::START, tail.len)
-            .committed(tail.committed)
-            .keyed(tail.keyed))
-    }
-
     /// The lines of `file` from `start` to the offset `end`.
     pub(crate) fn between(file: &Shared, start: Place, end: u64) -> Lines {
         let source = Source::File {
@@ -151,6 +128,14 @@ impl Lines {
 impl<R: Read> Lines<R> {
     pub(crate) fn stream(reader: R) -> Self {
         Lines::new(Source::Stream(reader), Place::START)
+    }
+
+    /// Gives a stream's errors a path.
+    pub(super) fn named(self, path: &Path) -> Self {
+        Lines {
+            path: Some(path.to_owned()),
+            ..self
+        }
     }
 
     fn new(source: Source<R>, start: Place) -> Self {
@@ -378,11 +363,4 @@ impl<R: Read> Lines<R> {
             None => error,
         }
     }
-}
-
-/// Whether a last line without a newline is what an interrupted write leaves.
-fn is_cut_short(line: &[u8]) -> bool {
-    let written = line.iter().rposition(|&byte| byte != 0 && byte != NOT_UTF8);
-    let written = &line[..written.map_or(0, |last| last + 1)];
-    is_fragment(written) || line.ends_with(&[0]) && written.is_empty()
 }

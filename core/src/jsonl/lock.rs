@@ -93,7 +93,7 @@ fn lockable(log: &File, _path: &Path, _create: bool) -> io::Result<File> {
 /// A side file, because a lock on Windows keeps readers out.
 #[cfg(not(unix))]
 fn lockable(_log: &File, path: &Path, create: bool) -> io::Result<File> {
-    let path = super::create::side_path(&path.canonicalize()?, "lock");
+    let path = path.canonicalize()?.with_added_extension("lock");
     File::options()
         .read(true)
         .write(create)

@@ -28,9 +28,10 @@ mod flaw;
 pub(crate) mod key;
 mod lines;
 pub(crate) mod lock;
+mod open;
 mod parallel;
 mod pieces;
-mod reader;
+pub(crate) mod reader;
 mod replay;
 pub(crate) mod tail;
 

@@ -5,6 +5,7 @@
 //! not finished or was guessed wrong, so every error comes from the same code as on one thread.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::num::NonZero;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::{io, mem, thread};
 
+use super::blocks::Source;
 use super::chain::{Chain, Place};
 use super::error::Error;
 use super::file::Shared;
@@ -30,7 +32,29 @@ const MAX_THREADS: usize = 8;
 /// How many chunks a thread may be ahead.
 const AHEAD: usize = 3;
 
-pub(super) struct Plan<'a> {
+impl<R: Read> Lines<R> {
+    /// As [`replay_here`](Lines::replay_here), on several threads where that pays.
+    pub(crate) fn replay<E: EventSourced + Send, K: Sink<E>>(
+        mut self,
+        decoder: &Decoder<E>,
+        sink: K,
+        on_error: OnError<'_>,
+    ) -> Result<K, Error> {
+        if let Source::File { file, next, end } = &self.blocks.source
+            && *next == self.offset()
+            && let Some(plan) = Plan::new(file, *next..*end.min(&self.committed), self.options)
+        {
+            let mut cursor = Lines::between(file, self.place(), *next).committed(self.committed);
+            (cursor.chain, cursor.options) = (self.chain, self.options);
+            (cursor.newlines, cursor.uncounted) = (self.newlines, self.uncounted);
+            let sink = plan.run(&mut cursor, decoder, sink, on_error)?;
+            return cursor.up_to(*end).replay_here(decoder, sink, on_error);
+        }
+        self.replay_here(decoder, sink, on_error)
+    }
+}
+
+struct Plan<'a> {
     file: &'a Shared,
     range: Range<u64>,
     options: Options,
@@ -58,7 +82,7 @@ struct Guess {
 
 impl<'a> Plan<'a> {
     /// Gives `None` where one thread is the better choice.
-    pub(super) fn new(file: &'a Shared, range: Range<u64>, options: Options) -> Option<Self> {
+    fn new(file: &'a Shared, range: Range<u64>, options: Options) -> Option<Self> {
         let len = range.end.saturating_sub(range.start);
         if len < MIN_LEN || options.one_thread {
             return None;
@@ -79,7 +103,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Moves `cursor` through the chunks.
-    pub(super) fn run<E: EventSourced + Send, K: Sink<E>>(
+    fn run<E: EventSourced + Send, K: Sink<E>>(
         &self,
         cursor: &mut Lines,
         decoder: &Decoder<E>,

@@ -2,9 +2,9 @@
 
 use std::io;
 
+use super::blocks::BYTE_ORDER_MARK;
 use super::file::Shared;
 use super::key;
-use super::lines::BYTE_ORDER_MARK;
 use crate::json;
 
 pub(super) struct Piece<'a> {

@@ -144,17 +144,6 @@ impl<E: EventSourced, R: Read, F: FnMut(Error)> Reader<E, R, F> {
         })
     }
 
-    /// Gives each line that decodes as its number and its stored JSON, without a `_log` key.
-    #[doc(hidden)]
-    pub fn stored_lines(mut self) -> impl Iterator<Item = Result<(u64, String), Error>> {
-        iter::from_fn(move || {
-            self.pending.clear();
-            self.next_line().transpose().map(|read| {
-                read.map(|()| (self.lines.line().number, self.lines.line().text.to_owned()))
-            })
-        })
-    }
-
     /// Decodes the next good line into `pending`.
     #[inline]
     fn next_line(&mut self) -> Result<Option<()>, Error> {
@@ -173,6 +162,17 @@ impl<E: EventSourced, R: Read, F: FnMut(Error)> Reader<E, R, F> {
             .take()
             .map_or_else(|| Ok(self.pending.drain(..).rev().collect()), Err)
     }
+}
+
+/// For `foldlog-store`: the stored JSON of each line, which decodes, without a `_log` key.
+pub fn stored_lines<E: EventSourced>(
+    mut reader: Reader<E>,
+) -> impl Iterator<Item = Result<String, Error>> {
+    iter::from_fn(move || {
+        reader.pending.clear();
+        let read = reader.next_line().transpose()?;
+        Some(read.map(|()| reader.lines.line().text.to_owned()))
+    })
 }
 
 fn excuse(left_out: &mut Option<impl FnMut(Error)>, error: Error) -> Result<(), Error> {

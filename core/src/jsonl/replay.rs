@@ -2,10 +2,8 @@
 
 use std::io::Read;
 
-use super::blocks::Source;
 use super::error::Error;
 use super::lines::Lines;
-use super::parallel::Plan;
 use crate::json::Decoder;
 use crate::{EventSourced, Fold};
 
@@ -33,25 +31,6 @@ impl<E: EventSourced, S> Sink<E> for Fold<E, S> {
 }
 
 impl<R: Read> Lines<R> {
-    pub(crate) fn replay<E: EventSourced + Send, K: Sink<E>>(
-        mut self,
-        decoder: &Decoder<E>,
-        sink: K,
-        on_error: OnError<'_>,
-    ) -> Result<K, Error> {
-        if let Source::File { file, next, end } = &self.blocks.source
-            && *next == self.offset()
-            && let Some(plan) = Plan::new(file, *next..*end.min(&self.committed), self.options)
-        {
-            let mut cursor = Lines::between(file, self.place(), *next).committed(self.committed);
-            (cursor.chain, cursor.options) = (self.chain, self.options);
-            (cursor.newlines, cursor.uncounted) = (self.newlines, self.uncounted);
-            let sink = plan.run(&mut cursor, decoder, sink, on_error)?;
-            return cursor.up_to(*end).replay_here(decoder, sink, on_error);
-        }
-        self.replay_here(decoder, sink, on_error)
-    }
-
     pub(crate) fn replay_here<E: EventSourced, K: Sink<E>>(
         &mut self,
         decoder: &Decoder<E>,

@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
-use super::lock;
+use crate::sync::lock;
 
 /// A mutex that panics, where another would hang, when its holder asks for it again.
 pub(super) struct Exclusive<T> {

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use super::exclusive::{Exclusive, Guard};
-use super::lock;
 use super::until::{Outcome, Signal, Until};
 use crate::checkpoint::{Checkpointer, Slack};
 use crate::jsonl::{Error, Place};
+use crate::sync::lock;
 use crate::{Buffer, ErrorKind, EventSourced};
 
 type Condition<S> = Box<dyn FnMut(&S) -> bool + Send>;

@@ -6,7 +6,7 @@ mod until;
 
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread;
 
 use serde::Serialize;
@@ -332,9 +332,4 @@ impl<E, S> fmt::Debug for Live<E, S> {
             .field("log", &self.log)
             .finish_non_exhaustive()
     }
-}
-
-/// A panic in a query or a condition changes nothing, and the buffer notes one in a step itself.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -9,8 +9,8 @@ use std::task::{Context, Poll, Waker};
 use std::thread;
 use std::time::Duration;
 
-use super::lock;
 use crate::jsonl::Error;
+use crate::sync::lock;
 
 /// A wait for a state, from [`Live::until`](crate::Live::until). Await it, or block on it.
 ///

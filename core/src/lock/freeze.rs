@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::hold::may_freeze;
 use super::render;
@@ -25,7 +25,7 @@ pub(super) fn is_asked_for() -> bool {
 pub(super) fn write(lock: &Lock, today: &[String]) -> io::Result<()> {
     // An enum's test and its envelope's write one file, from two threads or two processes.
     static THREADS: Mutex<()> = Mutex::new(());
-    let _alone = THREADS.lock().unwrap_or_else(PoisonError::into_inner);
+    let _alone = crate::sync::lock(&THREADS);
     let path = Path::new(lock.path);
     let folder = path.parent().unwrap_or(path);
     std::fs::create_dir_all(folder)?;

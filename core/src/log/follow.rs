@@ -28,7 +28,7 @@ impl Follower {
     /// Follows a log or a plain file from its start.
     #[cfg(feature = "inspect")]
     pub(crate) fn open(path: &std::path::Path) -> Result<Follower, Error> {
-        let file = super::open::regular(std::fs::File::open(path), path)?;
+        let file = Shared::regular(std::fs::File::open(path), path)?;
         Follower::new(file, Place::START)
     }
 

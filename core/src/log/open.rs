@@ -11,13 +11,13 @@ use super::history::History;
 use super::identity::Identity;
 use super::queue::Queue;
 use super::writer::{Health, Writer};
+use crate::EventSourced;
 use crate::json::Decoder;
 use crate::jsonl::create::{numbered, owner_only};
 use crate::jsonl::file::Shared;
 use crate::jsonl::lock::WriterLock;
 use crate::jsonl::tail::Tail;
 use crate::jsonl::{Error, InFile, Lines, Place};
-use crate::{ErrorKind, EventSourced};
 
 /// How much of the start of a log is checked on opening.
 const HEAD: u64 = 32 << 10;
@@ -75,7 +75,7 @@ impl Options {
     ) -> Result<History<E>, Error> {
         let path = path.as_ref();
         Ok(History::new(
-            regular(fs::File::open(path), path)?,
+            Shared::regular(fs::File::open(path), path)?,
             None,
             self.one_thread,
         ))
@@ -96,7 +96,7 @@ impl Options {
         disk: Box<dyn Disk>,
     ) -> Result<Log<E>, Error> {
         let (file, identity, lock) = loop {
-            let file = regular(owner_only().read(true).create(true).open(path), path)?;
+            let file = Shared::regular(owner_only().read(true).create(true).open(path), path)?;
             let lock = WriterLock::take(file.file(), path)?;
             let identity = Identity::of(&file)?;
             // The file may have been replaced just before it was locked.
@@ -131,14 +131,6 @@ impl Options {
             torn_tail,
         })
     }
-}
-
-pub(super) fn regular(file: io::Result<fs::File>, path: &Path) -> Result<Shared, Error> {
-    let file = file.in_file(path)?;
-    if !file.metadata().in_file(path)?.is_file() {
-        return Err(Error::new(ErrorKind::Io, "a log must be a regular file").in_file(path));
-    }
-    Ok(Shared::new(file, path))
 }
 
 /// Checks all that is not known to be synced, and gives where that starts and the history ends.

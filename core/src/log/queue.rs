@@ -14,6 +14,7 @@ use std::thread::{self, JoinHandle};
 use super::batch::Batch;
 use super::writer::Writer;
 use crate::jsonl::{Error, Place};
+use crate::sync::lock;
 
 /// Runs once a batch is in the log, in log order, and before its append returns.
 ///
@@ -48,11 +49,6 @@ struct Request {
 struct Reply {
     outcome: Option<Result<Place, Error>>,
     waker: Option<Waker>,
-}
-
-/// Nothing that can panic runs while these locks guard a half-made change.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Queue {

@@ -1,6 +1,6 @@
 //! A stream of events from a file, and what can be asserted of it.
 
-use std::fmt::{self, Debug, Write};
+use std::fmt::{self, Debug};
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -9,6 +9,7 @@ use std::{env, thread};
 
 use super::projection::{Cursor, Projection};
 use crate::EventSourced;
+use crate::escape::Escaped;
 use crate::json::{self, Decoder, Head};
 use crate::jsonl::{self, Lines};
 
@@ -271,15 +272,9 @@ fn alike<A: PartialEq + Debug>(one: &A, other: &A) -> bool {
 
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}: ", self.number)?;
-        let mut chars = self.text.chars();
-        for c in chars.by_ref().take(SHOWN_CHARS) {
-            match c {
-                '"' | '\'' | '\\' => f.write_char(c)?,
-                _ => write!(f, "{}", c.escape_debug())?,
-            }
-        }
-        f.write_str(chars.next().map_or("", |_| "…"))
+        let cut = self.text.char_indices().nth(SHOWN_CHARS);
+        let (text, more) = cut.map_or((&*self.text, ""), |(end, _)| (&self.text[..end], "…"));
+        write!(f, "line {}: {}{more}", self.number, Escaped(text))
     }
 }
 

@@ -14,7 +14,7 @@ use tokio::sync::Mutex;
 pub(crate) use self::feed::{FEED, Lease};
 use self::spare::Spare;
 use crate::rows::Insert;
-use crate::{Error, Transaction, store, subscription};
+use crate::{Error, Transaction};
 
 pub(crate) const LAYOUTS: &[&str] = &[include_str!("layout_1.sql")];
 
@@ -30,7 +30,7 @@ pub(crate) const BEGIN_LAYOUT: &str = "
 
 const NOTIFY: &str = "NOTIFY foldlog";
 
-pub(crate) async fn open(url: &str) -> sqlx::Result<store::Backend> {
+pub(crate) async fn open(url: &str) -> sqlx::Result<Backend> {
     let options: PgConnectOptions = url.parse()?;
     // A pool would retry for half a minute, and then report a timeout instead of the reason.
     options.connect().await?.close().await?;
@@ -50,7 +50,7 @@ pub(crate) async fn open(url: &str) -> sqlx::Result<store::Backend> {
                 Ok(true)
             })
         });
-    Ok(Backend::wrap(
+    Ok(Backend::new(
         pool.connect_lazy_with(options),
         Some(Spare::default()),
     ))
@@ -67,18 +67,18 @@ pub(crate) struct Backend {
     sending: Arc<Mutex<()>>,
 }
 
-pub(crate) async fn backend(pool: PgPool) -> Result<store::Backend, Error> {
-    Ok(Backend::wrap(pool, None))
+pub(crate) async fn backend(pool: PgPool) -> Result<Backend, Error> {
+    Ok(Backend::new(pool, None))
 }
 
 impl Backend {
-    fn wrap(pool: PgPool, spare: Option<Spare>) -> store::Backend {
-        store::Backend::Postgres(Self {
+    fn new(pool: PgPool, spare: Option<Spare>) -> Self {
+        Self {
             pool,
             spare,
             queued: Arc::default(),
             sending: Arc::default(),
-        })
+        }
     }
 
     pub(crate) async fn acquire(&self) -> sqlx::Result<PoolConnection<Postgres>> {
@@ -118,10 +118,8 @@ impl Backend {
         });
     }
 
-    pub(crate) async fn lease(&self) -> sqlx::Result<subscription::Lease> {
-        Ok(subscription::Lease::Postgres(Box::new(
-            Lease::connect(&self.pool).await?,
-        )))
+    pub(crate) async fn lease(&self) -> sqlx::Result<Lease> {
+        Lease::connect(&self.pool).await
     }
 }
 

@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use tokio::sync::{Mutex, OwnedMutexGuard, watch};
 
+use super::connect::owner_only;
+
 #[derive(Debug, Clone)]
 pub(super) enum Locks {
     /// A file for each cursor beside this database file. The system frees a dead process's locks.
@@ -80,7 +82,7 @@ impl Lease {
 }
 
 fn try_lock(path: &str) -> io::Result<Option<Lock>> {
-    let file = super::private().create(true).open(path)?;
+    let file = owner_only().create(true).open(path)?;
     match file.try_lock() {
         Ok(()) => Ok(Some(Lock::File(file))),
         Err(TryLockError::WouldBlock) => Ok(None),

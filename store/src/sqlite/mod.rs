@@ -1,23 +1,20 @@
 //! What is particular to SQLite.
 
+mod connect;
 mod lease;
 
-use std::fs::{File, OpenOptions};
-use std::io;
-use std::path::Path;
-use std::sync::{Arc, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use foldlog::ErrorKind;
 use sqlx::pool::PoolConnection;
-use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, Executor, Sqlite, SqliteConnection, SqlitePool};
 use tokio::sync::{Mutex, watch};
 
+use self::connect::connect;
 pub(crate) use self::lease::Lease;
 use self::lease::Locks;
 use crate::rows::Insert;
-use crate::{Error, Transaction, store, subscription};
+use crate::{Error, Transaction};
 
 pub(crate) const LAYOUTS: &[&str] = &[include_str!("layout_1.sql")];
 
@@ -35,83 +32,8 @@ pub(crate) const FEED: &str = "
     FROM foldlog_feed AS feed CROSS JOIN foldlog_streams ON id = stream
     WHERE sequence > $1 ORDER BY sequence LIMIT $2";
 
-const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
-
-pub(crate) async fn open(url: &str) -> Result<store::Backend, Error> {
+pub(crate) async fn open(url: &str) -> Result<Backend, Error> {
     backend(connect(url).await?).await
-}
-
-async fn connect(url: &str) -> Result<SqlitePool, Error> {
-    let options = url
-        .parse::<SqliteConnectOptions>()?
-        .synchronous(SqliteSynchronous::Full)
-        // On macOS, a plain fsync stops at the drive's cache.
-        .pragma("fullfsync", "ON")
-        .busy_timeout(BUSY_TIMEOUT);
-    let pool = SqlitePoolOptions::new().test_before_acquire(false);
-
-    let mode = url
-        .split(['?', '&'])
-        .find_map(|parameter| parameter.strip_prefix("mode="));
-    if url.contains(":memory:") || mode == Some("memory") {
-        // Connections that share a database in memory lock whole tables, and can deadlock.
-        return Ok(pool.max_connections(1).connect_with(options).await?);
-    }
-    let path = options.get_filename().to_owned();
-    let located = |error: &dyn std::fmt::Display| {
-        Error::new(ErrorKind::Io, format!("{}: {error}", path.display()))
-    };
-    if matches!(mode, None | Some("rwc")) {
-        create(&path).map_err(|error| located(&error))?;
-    }
-    let pool = pool
-        .connect_with(options)
-        .await
-        .map_err(|error| located(&error))?;
-    if mode != Some("ro") {
-        use_wal(&pool).await.map_err(|error| located(&error))?;
-    }
-    Ok(pool)
-}
-
-/// SQLite would let everyone read a new file, and gives the WAL the same permissions.
-fn create(path: &Path) -> io::Result<()> {
-    // Closing a file drops this process's POSIX locks on it, so no thread may connect until then.
-    static CREATING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _creating = CREATING.lock().unwrap_or_else(PoisonError::into_inner);
-    match private().create_new(true).open(path) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
-        _ => Ok(()),
-    }
-}
-
-fn private() -> OpenOptions {
-    let mut options = File::options();
-    options.write(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
-}
-
-/// When two connections switch at once, SQLite refuses one without waiting for the busy timeout.
-async fn use_wal(pool: &SqlitePool) -> sqlx::Result<()> {
-    let start = Instant::now();
-    loop {
-        match pool.execute("PRAGMA journal_mode = WAL").await {
-            Err(sqlx::Error::Database(error))
-                if is_busy(&*error) && start.elapsed() < BUSY_TIMEOUT =>
-            {
-                tokio::time::sleep(Duration::from_millis(fastrand::u64(1..10))).await;
-            }
-            result => return result.map(drop),
-        }
-    }
-}
-
-fn is_busy(error: &dyn sqlx::error::DatabaseError) -> bool {
-    const SQLITE_BUSY: u32 = 5;
-    let code = error.code().and_then(|code| code.parse::<u32>().ok());
-    code.is_some_and(|code| code & 0xff == SQLITE_BUSY)
 }
 
 #[derive(Debug)]
@@ -125,7 +47,7 @@ pub(crate) struct Backend {
     _keeper: Option<SqliteConnection>,
 }
 
-pub(crate) async fn backend(pool: SqlitePool) -> Result<store::Backend, Error> {
+pub(crate) async fn backend(pool: SqlitePool) -> Result<Backend, Error> {
     let mut connection = pool.acquire().await?;
     let file = "SELECT file FROM pragma_database_list WHERE name = 'main'";
     let file: String = sqlx::query_scalar(file).fetch_one(&mut *connection).await?;
@@ -144,13 +66,13 @@ pub(crate) async fn backend(pool: SqlitePool) -> Result<store::Backend, Error> {
     } else {
         (Locks::Beside(file), None)
     };
-    Ok(store::Backend::Sqlite(Backend {
+    Ok(Backend {
         pool,
         turn: Mutex::default(),
         appended: watch::Sender::default(),
         locks,
         _keeper: keeper,
-    }))
+    })
 }
 
 impl Backend {
@@ -172,11 +94,8 @@ impl Backend {
         self.appended.send_replace(());
     }
 
-    pub(crate) async fn lease(&self) -> sqlx::Result<subscription::Lease> {
-        Ok(subscription::Lease::Sqlite(Lease::new(
-            self.locks.clone(),
-            self.appended.subscribe(),
-        )))
+    pub(crate) async fn lease(&self) -> sqlx::Result<Lease> {
+        Ok(Lease::new(self.locks.clone(), self.appended.subscribe()))
     }
 
     /// Removes deleted text from the files. `secure_delete` would miss the copies that rows leave

@@ -212,14 +212,10 @@ async fn a_read_only_store_reads() -> Outcome {
         .await?;
     let store = Store::open(&format!("{}?mode=ro", database.url)).await?;
     assert_eq!(events(&store, "a").await?, [deposited(1)]);
-    assert_eq!(
-        store
-            .append("a", 1, &[deposited(1)])
-            .await
-            .unwrap_err()
-            .kind(),
-        ErrorKind::Io
-    );
+    let error = store.append("a", 1, &[deposited(1)]).await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Io);
+    let cause = error.as_sqlx().and_then(sqlx::Error::as_database_error);
+    assert!(cause.unwrap().message().contains("readonly"), "{error}");
     Ok(())
 }
 

@@ -1,0 +1,44 @@
+//! Erasing a stream.
+
+use crate::backend::Backend;
+use crate::database::on_either;
+use crate::{Error, Store, Transaction, name};
+
+impl Store {
+    /// Deletes a stream's events, keys and name for good, and tells whether there was such a stream.
+    ///
+    /// The name is then free, at position 0. Subscribers never see the events that they had not
+    /// reached, and are not told: clear your read models yourself.
+    ///
+    /// On SQLite this rewrites the whole file, so that the text is in neither it nor the WAL, and
+    /// other writers wait meanwhile. After an error, call it again to finish.
+    pub async fn erase(&self, stream: &str) -> Result<bool, Error> {
+        name::check_stream(stream, None)?;
+        let erase = async {
+            let mut transaction = self.begin().await?;
+            let existed = on_either!(&mut transaction, Transaction(transaction) => {
+                // The triggers let a stream's events go once it has no name. This also waits for
+                // an append in progress, whose events the next statement then sees.
+                let unname = "UPDATE foldlog_streams SET name = NULL WHERE name = $1 RETURNING id";
+                let id: Option<i64> = sqlx::query_scalar(unname)
+                    .bind(stream)
+                    .fetch_optional(&mut **transaction)
+                    .await?;
+                sqlx::query("DELETE FROM foldlog_events WHERE stream = $1")
+                    .bind(id)
+                    .execute(&mut **transaction)
+                    .await?;
+                id.is_some()
+            });
+            transaction.commit().await?;
+            match &*self.backend {
+                #[cfg(feature = "postgres")]
+                Backend::Postgres(_) => {}
+                #[cfg(feature = "sqlite")]
+                Backend::Sqlite(backend) => backend.scrub().await?,
+            }
+            Ok(existed)
+        };
+        erase.await.map_err(|error: Error| error.in_stream(stream))
+    }
+}

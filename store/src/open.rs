@@ -1,0 +1,49 @@
+//! Making a store, from a URL or a pool.
+
+use std::sync::Arc;
+
+use foldlog::ErrorKind;
+
+use crate::backend::Backend;
+use crate::database::on_either;
+use crate::{Error, Pool, Store, layout};
+
+impl Store {
+    /// Connects with durable settings, and creates or upgrades the tables.
+    ///
+    /// | URL | Database |
+    /// | --- | --- |
+    /// | `sqlite://events.db` | A file, created for its owner alone if it is missing |
+    /// | `sqlite::memory:` | In memory until the last clone is dropped, with one connection |
+    /// | `postgres://user:password@host/name` | A PostgreSQL database that exists |
+    pub async fn open(url: &str) -> Result<Self, Error> {
+        // The rest of the URL stays out of messages, since it may hold a password.
+        let refusal = match url.split_once(':').map(|(scheme, _)| scheme) {
+            #[cfg(feature = "postgres")]
+            Some("postgres" | "postgresql") => {
+                return Self::new(crate::postgres::open(url).await?.into()).await;
+            }
+            #[cfg(not(feature = "postgres"))]
+            Some("postgres" | "postgresql") => "this URL needs foldlog-store's feature `postgres`",
+            #[cfg(feature = "sqlite")]
+            Some("sqlite") => return Self::new(crate::sqlite::open(url).await?.into()).await,
+            #[cfg(not(feature = "sqlite"))]
+            Some("sqlite") => "this URL needs foldlog-store's feature `sqlite`",
+            _ => "a store's URL is sqlite://FILE, sqlite::memory: or postgres://USER@HOST/DATABASE",
+        };
+        Err(Error::new(ErrorKind::Refused, refusal))
+    }
+
+    /// Uses your own sqlx pool, with its settings, and creates or upgrades the tables.
+    pub async fn from_pool(pool: impl Into<Pool>) -> Result<Self, Error> {
+        Self::new(on_either!(pool.into(), Pool(pool) => dialect::backend(pool).await?.into())).await
+    }
+
+    async fn new(backend: Backend) -> Result<Self, Error> {
+        let store = Self {
+            backend: Arc::new(backend),
+        };
+        layout::install(&store).await?;
+        Ok(store)
+    }
+}
