@@ -43,6 +43,7 @@ impl Browser {
             session: "/session".into(),
         };
 
+        #[cfg_attr(not(unix), allow(unused_mut))]
         let mut flags = vec![
             "--headless",
             "--disable-gpu",

@@ -18,11 +18,12 @@ fn cases() -> Vec<PathBuf> {
         .collect()
 }
 
-#[test]
+// Above `#[test]`, which would otherwise be expanded before there is an `ignore` to see.
 #[rustversion::attr(
     not(stable(1.95)),
     ignore = "the expected wording is that of Rust 1.95"
 )]
+#[test]
 fn each_mistake_fails_to_compile_with_its_message() {
     let (tests, cases) = (trybuild::TestCases::new(), cases());
     assert!(!cases.is_empty());

@@ -64,9 +64,9 @@ impl Shelf {
         // The events of a log that was deleted must not come back in a checkpoint.
         fs::metadata(&self.log).in_file(&self.log)?;
         if !self.directory.is_dir() {
-            let mut builder = DirBuilder::new();
+            let builder = &mut DirBuilder::new();
             #[cfg(unix)]
-            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+            std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
             builder.create(&self.directory).in_file(&self.directory)?;
         }
         let path = self.path();

@@ -56,12 +56,11 @@ impl Shared {
     /// Fills `buffer`, with bytes that the file is known to have had.
     pub(crate) fn read_at(&self, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
         while !buffer.is_empty() {
-            #[cfg(unix)]
-            let read = std::os::unix::fs::FileExt::read_at(self.file(), buffer, offset);
-            #[cfg(windows)]
-            let read = std::os::windows::fs::FileExt::seek_read(self.file(), buffer, offset);
-            #[cfg(not(any(unix, windows)))]
-            let read: io::Result<usize> = Err(io::ErrorKind::Unsupported.into());
+            let read: io::Result<usize> = cfg_select! {
+                unix => std::os::unix::fs::FileExt::read_at(self.file(), buffer, offset),
+                windows => std::os::windows::fs::FileExt::seek_read(self.file(), buffer, offset),
+                _ => Err(io::Error::new(io::ErrorKind::Unsupported, format!("cannot read at offset {offset}"))),
+            };
             match read {
                 Ok(0) => {
                     let message = "the file shrank while it was being read";
