@@ -61,7 +61,7 @@ pub(super) fn written(context: &Context<'_>) -> TokenStream {
     } = &context.generics;
     // serde takes these fields from the user's type, unvetted. So their traits are assumed here, and
     // asked for only where the payload is used. The binder keeps a false one from being an error.
-    let assumed = needs::concrete(item).filter(|(_, need)| *need == Need::Serialize);
+    let assumed = needs::in_doubt(item).filter(|(_, need)| *need == Need::Serialize);
     let assumed = assumed.map(|(ty, _)| ty);
     let where_clause = quote!(#declared #(for<'__x> #assumed: __foldlog::serde::Serialize,)*);
     let definition = if item.is_enum() {

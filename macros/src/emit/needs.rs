@@ -55,17 +55,28 @@ impl Need {
     }
 }
 
-/// The needs of the types that have none of the item's parameters, and so are in no where-clause.
-pub(super) fn concrete(item: &Item) -> impl Iterator<Item = (&Type, Need)> {
+/// Whether `ty` is made of standard types that have every trait, so that rustc can be spared asking.
+pub(super) fn is_plain(ty: &impl ToTokens) -> bool {
+    const PLAIN: &str = "Box Option String Vec bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
+    let text = ty.to_token_stream().to_string();
+    let mut words = text
+        .split(['<', '>', '(', ')', ',', ' '])
+        .filter(|word| !word.is_empty());
+    words.all(|word| PLAIN.split(' ').any(|plain| plain == word))
+}
+
+/// The needs that may not be met. A where-clause speaks for the types that have parameters.
+pub(super) fn in_doubt(item: &Item) -> impl Iterator<Item = (&Type, Need)> {
     let generics = &item.generics;
     let is_parameter = move |word: &Ident| {
         generics.type_params().any(|it| it.ident == *word)
             || generics.const_params().any(|it| it.ident == *word)
             || generics.lifetimes().any(|it| it.lifetime.ident == *word)
     };
-    all(item)
-        .into_iter()
-        .filter(move |(ty, _)| !mentions(ty.to_token_stream(), &is_parameter))
+    all(item).into_iter().filter(move |(ty, need)| {
+        let is_met = is_plain(ty) && !matches!(need, Need::Event | Need::Unknown);
+        !is_met && !mentions(ty.to_token_stream(), &is_parameter)
+    })
 }
 
 /// Each need of each type once, with the most telling need of a type first.

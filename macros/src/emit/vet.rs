@@ -17,6 +17,15 @@ const MAX_ROUNDS: usize = 12;
 
 /// `ty`, for use where it needs a trait.
 pub(super) fn vetted(ty: &impl ToTokens) -> TokenStream {
+    if needs::is_plain(ty) {
+        ty.to_token_stream()
+    } else {
+        always_vetted(ty)
+    }
+}
+
+/// `ty`, for use where it needs a trait that not even a standard type has.
+pub(super) fn always_vetted(ty: &impl ToTokens) -> TokenStream {
     through(format_ident!("__Vetted"), ty)
 }
 
@@ -51,7 +60,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
 /// different rounds. The rest share them, so that several mistakes are reported at once.
 fn rounds(context: &Context<'_>) -> Vec<Vec<TokenStream>> {
     let (mut rounds, mut probed) = (Vec::<Vec<_>>::new(), HashMap::<_, usize>::new());
-    for (ty, need) in needs::concrete(context.item) {
+    for (ty, need) in needs::in_doubt(context.item) {
         let earlier = probed.entry(innermost(ty.to_token_stream())).or_default();
         let round = (*earlier).min(MAX_ROUNDS - 1);
         *earlier += 1;
