@@ -1,6 +1,7 @@
 //! The derive, the decoder and the encoder, through the public API.
 
 mod attributes;
+mod bounds;
 mod envelopes;
 mod evolution;
 mod hygiene;

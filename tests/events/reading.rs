@@ -397,9 +397,9 @@ fn an_events_text_in_an_error_is_short_and_cannot_drive_a_terminal() {
 
 #[test]
 fn an_error_shows_any_script_as_it_is_and_hides_no_character() {
-    let message = error::<Flat>("{\"type\":\"नमस्ते\u{200b}\u{202e}\"}").to_string();
+    let message = error::<Flat>("{\"type\":\"नमस्ते\u{a0}\u{200b}\u{202e}\"}").to_string();
     assert!(
-        message.contains(r"kind `नमस्ते\u{200b}\u{202e}`"),
+        message.contains(r"kind `नमस्ते\u{a0}\u{200b}\u{202e}`"),
         "{message}"
     );
 }

@@ -5,7 +5,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// Stands in a type for the constant that probes the fields, and so shares its fate.
+/// Makes a type depend on a constant. If the constant does not compile, neither does the type.
 pub struct Verdict<const PASSED: bool>;
 
 pub trait Admit {
@@ -55,7 +55,7 @@ pub trait Comparable {
 impl<T: PartialEq + ?Sized> Comparable for T {}
 
 #[diagnostic::on_unimplemented(
-    message = "the `unknown` variant holds a `foldlog::Unknown`, which this `{Self}` is not",
+    message = "the `unknown` variant must hold foldlog's own `Unknown`",
     label = "write `foldlog::Unknown`"
 )]
 pub trait Unknown {

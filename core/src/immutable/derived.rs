@@ -13,6 +13,11 @@ use serde_json::Value;
 use super::Immutable;
 use crate::shape::Shape;
 
+/// `==`, out of sight of the lints on the user's type, such as that on function pointers.
+pub fn equal<T: PartialEq + ?Sized>(a: &T, b: &T) -> bool {
+    a == b
+}
+
 pub struct Probe<'a, T>(pub &'a T);
 
 /// Measures an opaque field by the JSON that it writes.

@@ -13,7 +13,6 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::failure::Failure;
-use crate::escape::is_wild;
 
 pub(super) const DIM: Style = Style::new().dimmed();
 pub(super) const BOLD: Style = Style::new().bold();
@@ -159,6 +158,8 @@ impl Progress {
 
 /// Escapes what would steer a terminal or reorder its text. JSON keeps its meaning.
 pub(super) fn tame(text: &str) -> Cow<'_, str> {
+    let is_wild =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_wild) {
         return text.into();
     }

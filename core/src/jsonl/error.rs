@@ -110,18 +110,18 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.path().map(|path| Escaped(path.display())), self.line()) {
+        let path = self.path().map(Path::to_string_lossy);
+        match (path.as_deref().map(Escaped), self.line()) {
             (Some(path), Some(line)) => write!(f, "{path}:{line}: ")?,
             (Some(path), None) => write!(f, "{path}: ")?,
             (None, Some(line)) => write!(f, "line {line}: ")?,
             (None, None) => {}
         }
-        let cause: &dyn fmt::Display = match &self.0.cause {
-            Cause::Io(error) => error,
-            Cause::Event(error) => error,
-            Cause::Message(message) => message,
-        };
-        write!(f, "{}", Escaped(cause))
+        match &self.0.cause {
+            Cause::Io(error) => Escaped(&error.to_string()).fmt(f),
+            Cause::Event(error) => error.fmt(f),
+            Cause::Message(message) => Escaped(message).fmt(f),
+        }
     }
 }
 

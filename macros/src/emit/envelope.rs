@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::vet::always_vetted;
+use super::vet::vetted_event;
 use super::{Context, guards, lock, mirror, shape};
 use crate::model::Style;
 
@@ -18,7 +18,7 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
     } = &context.generics;
     let today = item.kinds[0].today();
     let (member, event_ty) = (&today.fields[event].member, &today.fields[event].ty);
-    let event_ty = always_vetted(event_ty);
+    let event_ty = vetted_event(event_ty);
     let inner = quote!(<#event_ty as __foldlog::EventSourced>);
     let own = || {
         today

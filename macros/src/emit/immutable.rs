@@ -2,11 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Ident, Member};
+use syn::Ident;
 
 use super::vet::vetted;
-use super::{Context, bindings, braces, shape};
-use crate::model::{Absent, Derive, Field, Item, Kind, Layout, Role, Style};
+use super::{Context, bindings, braces, mirror, shape};
+use crate::model::{Absent, Derive, Field, Kind, Layout, Role, Style};
 
 pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     let item = context.item;
@@ -68,7 +68,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
                     .fields
                     .iter()
                     .zip(names)
-                    .map(|(field, name)| proven(item, field, name));
+                    .map(|(field, name)| proven(context, kind, field, name));
                 if unprovable {
                     quote!()
                 } else {
@@ -135,13 +135,13 @@ fn heap_size(field: &Field, value: &Ident) -> TokenStream {
 fn same(field: &Field, a: &Ident, b: &Ident) -> TokenStream {
     if field.opaque {
         let ty = vetted(&field.ty);
-        return quote!(<#ty as ::core::cmp::PartialEq>::eq(#a, #b));
+        return quote!(__foldlog::derived::equal::<#ty>(#a, #b));
     }
     let immutable = shape::immutable(&field.ty);
     quote!(#immutable::same(#a, #b))
 }
 
-fn proven(item: &Item, field: &Field, value: &Ident) -> TokenStream {
+fn proven(context: &Context<'_>, kind: &Kind, field: &Field, value: &Ident) -> TokenStream {
     let wire = &field.wire;
     if field.opaque || wire.with.is_some() || wire.flatten || wire.skipped {
         return quote!(false);
@@ -152,12 +152,8 @@ fn proven(item: &Item, field: &Field, value: &Ident) -> TokenStream {
             if shape::text(test) != "Option::is_none"
                 || !matches!(wire.absent, Absent::Error | Absent::Default) =>
         {
-            // Spelt as serde spells the call, so that rustc reports a wrong function once.
-            let name = match &field.member {
-                Member::Named(name) if item.is_enum() => name,
-                _ => value,
-            };
-            quote!({ let #name = #value; !#test(#name) } && #immutable::proven(#value))
+            let test = mirror::skip_test(context, kind, field);
+            quote!(!#test(#value) && #immutable::proven(#value))
         }
         _ => quote!(#immutable::proven(#value)),
     }

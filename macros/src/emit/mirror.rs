@@ -1,7 +1,7 @@
 //! Private copies of the user's fields for serde to derive on, so that its attributes work as they
 //! do in serde.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{Ident, LitStr, Member};
@@ -9,7 +9,7 @@ use syn::{Ident, LitStr, Member};
 use super::Context;
 use super::needs::{self, Need};
 use super::vet::{vetted, vetted_value};
-use crate::model::{Absent, Field, Style, Version, With};
+use crate::model::{Absent, Field, Kind, Style, With};
 
 fn quoted(tokens: &impl ToTokens) -> LitStr {
     LitStr::new(&tokens.to_token_stream().to_string(), tokens.span())
@@ -21,6 +21,43 @@ pub(super) fn payload(context: &Context<'_>) -> TokenStream {
     vetted_value(&quote!(__Payload<'_, #names>), quote!(__Payload(self)))
 }
 
+/// The function that calls a field's `skip_serializing_if`, so that a wrong one is wrong in one
+/// place. It needs [`written`].
+pub(super) fn skip_test(context: &Context<'_>, kind: &Kind, field: &Field) -> TokenStream {
+    let (name, names) = (skip_test_name(kind, field), &context.generics.names);
+    quote!(#name::<#names>)
+}
+
+fn skip_test_name(kind: &Kind, field: &Field) -> Ident {
+    let index = kind
+        .today()
+        .fields
+        .iter()
+        .take_while(|other| other.member != field.member)
+        .count();
+    format_ident!("__skip_{}_{}", index, kind.ident, span = Span::call_site())
+}
+
+fn skip_tests(context: &Context<'_>, kind: &Kind) -> TokenStream {
+    let super::Impl {
+        parameters,
+        where_clause,
+        ..
+    } = &context.generics;
+    let one = |field: &Field| {
+        let (test, ty) = (field.wire.skip_if.as_ref()?, &field.ty);
+        let (name, value) = (
+            skip_test_name(kind, field),
+            Ident::new("__value", test.span()),
+        );
+        Some(quote! {
+            #[inline]
+            fn #name<#parameters>(#value: &#ty) -> ::core::primitive::bool #where_clause { #test(#value) }
+        })
+    };
+    kind.today().fields.iter().filter_map(one).collect()
+}
+
 /// The type of [`payload`], and the copy of today's fields that writes it.
 pub(super) fn written(context: &Context<'_>) -> TokenStream {
     let item = context.item;
@@ -30,22 +67,25 @@ pub(super) fn written(context: &Context<'_>) -> TokenStream {
             .map(quoted)
             .map(|path| quote!(#[serde(serialize_with = #path)]))
     };
-    let fields = |version: &Version| {
-        let fields = version.fields.iter().map(
-            |Field {
-                 member, ty, wire, ..
-             }| {
-                let (written, with) = (&wire.written, with(&wire.with));
-                let skip_if = wire.skip_if.as_ref().map(quoted).into_iter();
-                let placing = match member {
-                    _ if wire.skipped => quote!(skip),
-                    _ if wire.flatten => quote!(flatten),
-                    _ => quote!(rename = #written),
-                };
-                let name = matches!(member, Member::Named(_)).then(|| quote!(#member:));
-                quote!(#[serde(#placing #(, skip_serializing_if = #skip_if)*)] #with #name #ty)
-            },
-        );
+    let fields = |kind: &Kind| {
+        let version = kind.today();
+        let fields = version.fields.iter().map(|field| {
+            let Field {
+                member, ty, wire, ..
+            } = field;
+            let (written, with) = (&wire.written, with(&wire.with));
+            let skip_if = wire
+                .skip_if
+                .iter()
+                .map(|_| quoted(&skip_test(context, kind, field)));
+            let placing = match member {
+                _ if wire.skipped => quote!(skip),
+                _ if wire.flatten => quote!(flatten),
+                _ => quote!(rename = #written),
+            };
+            let name = matches!(member, Member::Named(_)).then(|| quote!(#member:));
+            quote!(#[serde(#placing #(, skip_serializing_if = #skip_if)*)] #with #name #ty)
+        });
         match version.style {
             Style::Unit => quote!(),
             Style::Named => quote!({ #(#fields),* }),
@@ -63,20 +103,22 @@ pub(super) fn written(context: &Context<'_>) -> TokenStream {
     // asked for only where the payload is used. The binder keeps a false one from being an error.
     let assumed = needs::in_doubt(item).filter(|(_, need)| *need == Need::Serialize);
     let assumed = assumed.map(|(ty, _)| ty);
-    let where_clause = quote!(#declared #(for<'__x> #assumed: __foldlog::serde::Serialize,)*);
+    let where_clause = quote!(#declared #(#assumed: for<'__x> __foldlog::serde::Serialize,)*);
     let definition = if item.is_enum() {
         let variants = item.variants().map(|kind| {
-            let (ident, with, fields) =
-                (&kind.ident, with(&kind.today().with), fields(kind.today()));
+            let (ident, with, fields) = (&kind.ident, with(&kind.today().with), fields(kind));
             quote!(#with #ident #fields)
         });
         quote!(#[serde(untagged)] enum __Written<#parameters> #where_clause { #(#variants),* })
     } else {
-        let fields = fields(item.kinds[0].today());
+        let fields = fields(&item.kinds[0]);
         quote!(struct __Written<#parameters> #where_clause #fields)
     };
     let (remote, name) = (quoted(&item.ident), item.ident.to_string());
+    let skip_tests = item.variants().map(|kind| skip_tests(context, kind));
     quote! {
+        #(#skip_tests)*
+
         #[derive(__foldlog::serde::Serialize)]
         #[serde(crate = "__foldlog::serde", remote = #remote, rename = #name, bound = "")]
         #definition
@@ -108,6 +150,8 @@ pub(super) fn read<'f>(
         ..
     } = &context.generics;
     let (mut definitions, mut members, mut helpers) = (Vec::new(), Vec::new(), quote!());
+    let fields = Vec::from_iter(fields);
+    let is_newtype = style == Style::Unnamed && fields.len() == 1;
     for (index, Field { ty, wire, .. }) in fields.into_iter().enumerate() {
         let (name, aliases) = (&wire.name, &wire.aliases);
         let mut keys = vec![match style {
@@ -123,6 +167,8 @@ pub(super) fn read<'f>(
                 .map(|path| quote!(deserialize_with = #path)),
         );
         keys.extend(match &wire.absent {
+            // serde ignores a newtype's default, but refuses one in the transparent struct below.
+            _ if is_newtype => None,
             Absent::Error => None,
             Absent::Default => Some(quote!(default)),
             Absent::Call(function) => Some(quoted(function)).map(|path| quote!(default = #path)),
@@ -143,9 +189,9 @@ pub(super) fn read<'f>(
         definitions.push(quote!(#[serde(#(#keys),*)] #name #ty));
         members.push(member);
     }
-    let container = match (style, definitions.len()) {
-        (Style::Unnamed, 1) => quote!(transparent),
-        (Style::Unnamed, _) => quote!(rename = "of the event's values"),
+    let container = match style {
+        _ if is_newtype => quote!(transparent),
+        Style::Unnamed => quote!(rename = "of the event's values"),
         _ => {
             let expecting = "the event's fields";
             let deny = item.denies_unknown.then(|| quote!(deny_unknown_fields));

@@ -77,8 +77,8 @@ pub(crate) fn item(item: &Item, sound: bool) -> TokenStream {
         const _: () = {
             #types
             use #krate::__private as __foldlog;
-            // If that import fails, the macro drops all that needs it, and an impl of a trait that
-            // rustc cannot find keeps it from reporting those that are then missing.
+            // These make a wrong crate path one error. The macro is then unknown, so the code in it
+            // vanishes. The trait is unknown too, so rustc does not report the impls as missing.
             struct __Anchor;
             impl __foldlog::Found for __Anchor {}
             __foldlog::found! {

@@ -55,27 +55,36 @@ impl Need {
     }
 }
 
-/// Whether `ty` is made of standard types that have every trait, so that rustc can be spared asking.
-pub(super) fn is_plain(ty: &impl ToTokens) -> bool {
+/// Whether `name` is that of a standard type that has every trait, if its contents do.
+pub(super) fn is_plain_name(name: &str) -> bool {
     const PLAIN: &str = "Box Option String Vec bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
-    let text = ty.to_token_stream().to_string();
-    let mut words = text
-        .split(['<', '>', '(', ')', ',', ' '])
-        .filter(|word| !word.is_empty());
-    words.all(|word| PLAIN.split(' ').any(|plain| plain == word))
+    PLAIN.split(' ').any(|plain| plain == name)
 }
 
-/// The needs that may not be met. A where-clause speaks for the types that have parameters.
-pub(super) fn in_doubt(item: &Item) -> impl Iterator<Item = (&Type, Need)> {
-    let generics = &item.generics;
-    let is_parameter = move |word: &Ident| {
+/// Whether `ty` is spelt with those names alone. Not probing such types saves compile time, and
+/// costs only extra errors if one is the user's own and lacks a trait.
+pub(super) fn is_plain(ty: &impl ToTokens) -> bool {
+    let text = ty.to_token_stream().to_string();
+    let mut words = text.split(['<', '>', '(', ')', ',', ' ']);
+    words.all(|word| word.is_empty() || is_plain_name(word))
+}
+
+/// Whether `ty` may depend on the item's parameters. A macro can bring one in unseen.
+fn is_open(item: &Item, ty: &Type) -> bool {
+    let (generics, tokens) = (&item.generics, ty.to_token_stream());
+    let is_parameter = |word: &Ident| {
         generics.type_params().any(|it| it.ident == *word)
             || generics.const_params().any(|it| it.ident == *word)
             || generics.lifetimes().any(|it| it.lifetime.ident == *word)
     };
-    all(item).into_iter().filter(move |(ty, need)| {
+    item.is_generic() && (tokens.to_string().contains('!') || mentions(tokens, &is_parameter))
+}
+
+/// The needs that may not be met. The where-clause speaks for the types that have parameters.
+pub(super) fn in_doubt(item: &Item) -> impl Iterator<Item = (&Type, Need)> {
+    all(item).into_iter().filter(|(ty, need)| {
         let is_met = is_plain(ty) && !matches!(need, Need::Event | Need::Unknown);
-        !is_met && !mentions(ty.to_token_stream(), &is_parameter)
+        !is_met && !is_open(item, ty)
     })
 }
 
@@ -104,16 +113,19 @@ fn of_field(item: &Item, kind: &Kind, version: &Version, index: usize, field: &F
         return vec![Need::Unknown, Need::Serialize];
     }
     let wire = &field.wire;
+    // A parameter is bounded as if its field were in full use, since the user's upcasters and serde
+    // functions have no other way to ask for bounds. Any other type needs only what is used.
+    let in_full = is_open(item, &field.ty);
     let is_today = version.number == kind.today().number && !matches!(kind.role, Role::Retired(_));
     let serde = item.derive == Derive::EventSourced && !wire.skipped;
-    let is_read = serde && version.with.deserialize.is_none();
-    let is_written = serde && is_today && version.with.serialize.is_none();
+    let is_read = serde && (in_full || version.with.deserialize.is_none());
+    let is_written = serde && (in_full || is_today && version.with.serialize.is_none());
     let is_added = matches!(
         &version.upcast,
         Some(Upcast::Fields(sources)) if matches!(sources[index], Source::Added(Initial::Default))
     );
     // serde ignores the default of a field that has no key or place of its own.
-    let may_be_absent = is_read && !wire.flatten && version.newtype().is_none();
+    let may_be_absent = is_read && (in_full || !wire.flatten && version.newtype().is_none());
     let needs = [
         (Need::Immutable, !field.opaque),
         (
@@ -121,7 +133,7 @@ fn of_field(item: &Item, kind: &Kind, version: &Version, index: usize, field: &F
             is_read && wire.with.deserialize.is_none(),
         ),
         (Need::Serialize, is_written && wire.with.serialize.is_none()),
-        (Need::Equality, field.opaque && is_today),
+        (Need::Equality, field.opaque && (in_full || is_today)),
         (
             Need::Default,
             is_added || may_be_absent && matches!(wire.absent, Absent::Default),

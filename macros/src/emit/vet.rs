@@ -6,27 +6,30 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::{Ident, Token};
+use syn::visit::{self, Visit};
+use syn::{Ident, Path, Token, Type};
 
-use super::{Context, needs};
+use super::Context;
+use super::needs::{self, Need};
 
 /// Each round of probes rests on the one before, and rustc limits how deep that may go.
-const MAX_ROUNDS: usize = 12;
+const MAX_ROUNDS: usize = 30;
 
 /// `ty`, for use where it needs a trait.
 pub(super) fn vetted(ty: &impl ToTokens) -> TokenStream {
     if needs::is_plain(ty) {
         ty.to_token_stream()
     } else {
-        always_vetted(ty)
+        through(format_ident!("__Vetted"), ty)
     }
 }
 
-/// `ty`, for use where it needs a trait that not even a standard type has.
-pub(super) fn always_vetted(ty: &impl ToTokens) -> TokenStream {
-    through(format_ident!("__Vetted"), ty)
+/// The type of an envelope's event. It depends on no other field's probe, since that field's type
+/// may in turn depend on the envelope's `Event`.
+pub(super) fn vetted_event(ty: &Type) -> TokenStream {
+    through(format_ident!("__VettedEvent"), ty)
 }
 
 /// `value`, with its type vetted.
@@ -35,16 +38,10 @@ pub(super) fn vetted_value(ty: &impl ToTokens, value: TokenStream) -> TokenStrea
     quote!(::core::convert::identity::<#ty>(#value))
 }
 
-/// The probes, and the alias.
+/// The probes, and the aliases.
 pub(super) fn emit(context: &Context<'_>) -> TokenStream {
-    let rounds = if context.sound {
-        rounds(context)
-    } else {
-        Vec::new()
-    };
-    let mut code = quote!(
-        type __Vetted0<__T> = __T;
-    );
+    let rounds = rounds(context);
+    let mut code = quote!();
     for (round, probes) in rounds.iter().enumerate() {
         let (passed, next) = (format_ident!("__PASSED{round}"), alias(round + 1));
         code.extend(quote! {
@@ -52,27 +49,58 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
             type #next<__T> = <__foldlog::vet::Verdict<#passed> as __foldlog::vet::Admit>::Type<__T>;
         });
     }
-    let last = alias(rounds.len());
-    quote!(#code type __Vetted<__T> = #last<__T>;)
+    let (first, last) = (alias(1), alias(rounds.len()));
+    quote! {
+        #code
+        type __Vetted<__T> = #last<__T>;
+        #[cfg(not(doc))]
+        type __VettedEvent<__T> = #first<__T>;
+        // rustdoc would spell the alias out, in the envelope's `Event` and `Kind`.
+        #[cfg(doc)]
+        type __VettedEvent<__T> = __T;
+    }
 }
 
+/// The first round has only the probe of an envelope's event.
+///
 /// Probes that one mistake could fail together, as those of `Role` and `Vec<Role>`, are in
 /// different rounds. The rest share them, so that several mistakes are reported at once.
 fn rounds(context: &Context<'_>) -> Vec<Vec<TokenStream>> {
-    let (mut rounds, mut probed) = (Vec::<Vec<_>>::new(), HashMap::<_, usize>::new());
-    for (ty, need) in needs::in_doubt(context.item) {
-        let earlier = probed.entry(innermost(ty.to_token_stream())).or_default();
-        let round = (*earlier).min(MAX_ROUNDS - 1);
-        *earlier += 1;
+    let (mut rounds, mut last_round) = (vec![Vec::new()], HashMap::<String, usize>::new());
+    for (ty, need) in needs::in_doubt(context.item).filter(|_| context.sound) {
+        if need == Need::Event {
+            rounds[0].push(need.probe(ty));
+            continue;
+        }
+        let suspects = suspects(ty);
+        let before = suspects
+            .iter()
+            .filter_map(|name| last_round.get(name))
+            .max();
+        let round = before.map_or(1, |before| MAX_ROUNDS.min(before + 1));
+        last_round.extend(suspects.into_iter().map(|name| (name, round)));
         rounds.resize(rounds.len().max(round + 1), Vec::new());
-        let ty = if round == 0 {
-            ty.to_token_stream()
-        } else {
-            through(alias(round), ty)
-        };
-        rounds[round].push(need.probe(&ty));
+        rounds[round].push(need.probe(&through(alias(round), ty)));
     }
     rounds
+}
+
+/// What may be at fault if `ty` lacks a trait: the whole of it, and each type that it names.
+fn suspects(ty: &Type) -> Vec<String> {
+    struct Names(Vec<String>);
+
+    impl Visit<'_> for Names {
+        fn visit_path(&mut self, path: &Path) {
+            let name = path.segments.last().map(|last| last.ident.to_string());
+            self.0
+                .extend(name.filter(|name| !needs::is_plain_name(name)));
+            visit::visit_path(self, path);
+        }
+    }
+
+    let mut names = Names(vec![ty.to_token_stream().to_string()]);
+    names.visit_type(ty);
+    names.0
 }
 
 /// The alias that has passed this many rounds.
@@ -86,14 +114,4 @@ fn through(mut alias: Ident, ty: &impl ToTokens) -> TokenStream {
     alias.set_span(spans.next().unwrap_or(alias.span()));
     let close = Token![>](spans.last().unwrap_or(alias.span()));
     quote!(#alias<#ty #close)
-}
-
-/// The last name in a type, which is the user's own in `HashMap<String, Vec<Role>>`.
-fn innermost(tokens: TokenStream) -> Option<Ident> {
-    let names = tokens.into_iter().filter_map(|tree| match tree {
-        TokenTree::Ident(name) => Some(name),
-        TokenTree::Group(group) => innermost(group.stream()),
-        _ => None,
-    });
-    names.last()
 }

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
 use syn::{
-    Data, DeriveInput, Expr, Fields, Ident, ParenthesizedGenericArguments, TypeFnPtr,
+    Attribute, Data, DeriveInput, Expr, Fields, Ident, Lifetime, TypeFnPtr, TypeParamBound,
     TypeReference, parse_quote,
 };
 
@@ -14,7 +14,25 @@ use syn::{
 ///
 /// Each must be certain to fail the build, since only stand-ins are generated after one.
 pub(crate) fn mend(input: &mut DeriveInput) -> bool {
-    let mut mender = Mender { mended: false };
+    // Any other attribute may be a macro, which could yet make the item valid.
+    const INERT: [&str; 7] = [
+        "allow",
+        "derive",
+        "doc",
+        "event",
+        "expect",
+        "non_exhaustive",
+        "serde",
+    ];
+    let is_inert = |it: &Attribute| INERT.iter().any(|name| it.path().is_ident(name));
+    if !input.attrs.iter().all(is_inert) {
+        return false;
+    }
+    let declared = input.generics.lifetimes().map(|it| it.lifetime.clone());
+    let mut mender = Mender {
+        lifetimes: declared.chain([parse_quote!('static)]).collect(),
+        mended: false,
+    };
     match &mut input.data {
         Data::Struct(data) => mender.fields(&mut data.fields),
         Data::Enum(data) => {
@@ -29,6 +47,8 @@ pub(crate) fn mend(input: &mut DeriveInput) -> bool {
 }
 
 struct Mender {
+    /// Those that a field may name.
+    lifetimes: Vec<Lifetime>,
     mended: bool,
 }
 
@@ -56,16 +76,18 @@ impl Mender {
 
 impl VisitMut for Mender {
     fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
-        self.mended |= reference.lifetime.is_none();
-        reference
-            .lifetime
-            .get_or_insert_with(|| parse_quote!('static));
+        self.visit_lifetime_mut(reference.lifetime.get_or_insert_with(|| parse_quote!('_)));
         self.visit_type_mut(&mut reference.elem);
     }
 
-    // In these three, a reference needs no lifetime.
-    fn visit_type_fn_ptr_mut(&mut self, _: &mut TypeFnPtr) {}
-    fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut ParenthesizedGenericArguments) {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if !self.lifetimes.contains(lifetime) {
+            (*lifetime, self.mended) = (parse_quote!('static), true);
+        }
     }
+
+    // These three can leave a lifetime out, or declare their own.
+    fn visit_type_fn_ptr_mut(&mut self, _: &mut TypeFnPtr) {}
+    fn visit_type_param_bound_mut(&mut self, _: &mut TypeParamBound) {}
     fn visit_expr_mut(&mut self, _: &mut Expr) {}
 }

@@ -13,6 +13,7 @@ enum Everywhere {
         tokens: u8,
     },
     Listed { all: Vec<Bare>, first: Option<Bare> },
+    Keyed { names: std::collections::BTreeMap<Bare, String>, pair: (Bare, u8) },
     Wrapped(Bare),
 }
 
@@ -86,6 +87,12 @@ fn is_zero(n: &u8) -> bool {
 #[derive(EventSourced)]
 enum WrongTest {
     Said { #[serde(default, skip_serializing_if = "is_zero")] text: String }, // error
+}
+
+#[derive(EventSourced)]
+struct WrongTestInAStruct {
+    #[serde(default, skip_serializing_if = "is_zero")] // error
+    text: String,
 }
 
 fn main() {

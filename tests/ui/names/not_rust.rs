@@ -8,6 +8,11 @@ enum Borrowed {
 }
 
 #[derive(EventSourced)]
+enum Undeclared {
+    Said { text: std::borrow::Cow<'a, str> }, // error
+}
+
+#[derive(EventSourced)]
 enum Variants {
     Said { text: String },
     Said, // error
