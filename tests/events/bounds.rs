@@ -123,6 +123,13 @@ fn a_macro_can_hide_a_parameter_and_an_opaque_field_can_be_a_function() {
 }
 
 #[test]
+fn a_parameter_is_the_same_when_it_is_spelt_raw() {
+    #[derive(Immutable)]
+    struct Name<'a>(std::borrow::Cow<'r#a, str>);
+    assert_eq!(Name("ab".into()).heap_size(), 2);
+}
+
+#[test]
 fn one_type_can_stand_in_any_number_of_others() {
     #[derive(Debug, PartialEq, Serialize, Deserialize, Immutable)]
     struct Id(u8);

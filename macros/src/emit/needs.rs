@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::{Ident, Type};
 
 use crate::model::{Absent, Derive, Field, Initial, Item, Kind, Role, Source, Upcast, Version};
@@ -73,9 +74,13 @@ pub(super) fn is_plain(ty: &impl ToTokens) -> bool {
 fn is_open(item: &Item, ty: &Type) -> bool {
     let (generics, tokens) = (&item.generics, ty.to_token_stream());
     let is_parameter = |word: &Ident| {
-        generics.type_params().any(|it| it.ident == *word)
-            || generics.const_params().any(|it| it.ident == *word)
-            || generics.lifetimes().any(|it| it.lifetime.ident == *word)
+        let types = generics.type_params().map(|it| &it.ident);
+        let consts = generics.const_params().map(|it| &it.ident);
+        let lifetimes = generics.lifetimes().map(|it| &it.lifetime.ident);
+        types
+            .chain(consts)
+            .chain(lifetimes)
+            .any(|it| it.unraw() == word.unraw())
     };
     item.is_generic() && (tokens.to_string().contains('!') || mentions(tokens, &is_parameter))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use quote::format_ident;
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
@@ -28,9 +29,12 @@ pub(crate) fn mend(input: &mut DeriveInput) -> bool {
     if !input.attrs.iter().all(is_inert) {
         return false;
     }
-    let declared = input.generics.lifetimes().map(|it| it.lifetime.clone());
+    let declared = input
+        .generics
+        .lifetimes()
+        .map(|it| it.lifetime.ident.unraw());
     let mut mender = Mender {
-        lifetimes: declared.chain([parse_quote!('static)]).collect(),
+        lifetimes: declared.chain([format_ident!("static")]).collect(),
         mended: false,
     };
     match &mut input.data {
@@ -48,7 +52,7 @@ pub(crate) fn mend(input: &mut DeriveInput) -> bool {
 
 struct Mender {
     /// Those that a field may name.
-    lifetimes: Vec<Lifetime>,
+    lifetimes: Vec<Ident>,
     mended: bool,
 }
 
@@ -81,7 +85,7 @@ impl VisitMut for Mender {
     }
 
     fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-        if !self.lifetimes.contains(lifetime) {
+        if !self.lifetimes.contains(&lifetime.ident.unraw()) {
             (*lifetime, self.mended) = (parse_quote!('static), true);
         }
     }
