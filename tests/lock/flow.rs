@@ -147,6 +147,11 @@ fn a_project_freezes_breaks_a_nested_type_adds_the_version_and_freezes_again() {
     );
     shop.write("shop.lock", &format!("envelope 1 =\n{second}"));
     shop.fails("cargo check", &["shop.lock:1: expected `path = shape`"]);
+    shop.write("shop.lock", &second.replace('\n', "\r"));
+    shop.fails(
+        "cargo check",
+        &["shop.lock:1: this line ends in a lone carriage return"],
+    );
     let mut lines: Vec<&str> = second.lines().chain(second.lines()).collect();
     lines.reverse();
     shop.write(

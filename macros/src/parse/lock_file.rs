@@ -26,6 +26,12 @@ pub(crate) fn parse(text: &str) -> Result<LockFile> {
         };
         let words: Vec<&str> = text.split_whitespace().collect();
         let (path, description) = match words.iter().position(|word| *word == "=") {
+            // Before comments, since one would hide the lines that follow it.
+            _ if text.trim().contains('\r') => {
+                return fail(
+                    "this line ends in a lone carriage return; save the file with LF or CRLF line ends",
+                );
+            }
             _ if words.first().is_none_or(|word| word.starts_with('#')) => continue,
             _ if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].contains(&words[0]) => {
                 return fail(
