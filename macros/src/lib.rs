@@ -35,9 +35,9 @@ fn expand(derive: Derive, input: proc_macro2::TokenStream) -> proc_macro2::Token
         Ok(input) => input,
         Err(error) => return error.into_compile_error(),
     };
-    let (is_rust, errors) = (!parse::mend(&mut input), errors::Errors::default());
+    let (mended, errors) = (parse::mend(&mut input), errors::Errors::default());
     let item = analyse::item(derive, &input, &errors);
-    let code = item.map(|item| emit::item(&item, is_rust && errors.is_empty()));
-    let errors = is_rust.then(|| errors.into_tokens());
+    let code = item.map(|item| emit::item(&item, mended.is_none() && errors.is_empty()));
+    let errors = mended.unwrap_or_else(|| errors.into_tokens());
     quote::quote!(#errors #code)
 }

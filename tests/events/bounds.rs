@@ -167,3 +167,31 @@ fn a_field_can_be_named_like_its_skip_test() {
         r#"{"type":"Said"}"#,
     );
 }
+
+#[test]
+fn a_parameter_is_used_by_a_bound_a_macro_or_self_and_may_be_named_str() {
+    macro_rules! list {
+        () => { Vec<T> };
+    }
+
+    #[derive(Debug, PartialEq, EventSourced)]
+    #[event(external)]
+    enum Bound<T: IntoIterator<Item = U>, U> {
+        Set(T),
+    }
+    #[derive(Immutable)]
+    struct Hidden<T: Immutable>(list!());
+    #[derive(Immutable)]
+    struct Recursive<T>(std::marker::PhantomData<*mut Self>);
+    #[derive(Debug, PartialEq, EventSourced)]
+    #[event(external)]
+    #[allow(non_camel_case_types, clippy::builtin_type_shadow)]
+    enum Named<str> {
+        Set(str),
+    }
+
+    round_trips(&Bound::Set(vec![7_u8]), r#"{"Set":[7]}"#);
+    assert_eq!(Hidden(vec![7_u8]).heap_size(), 1);
+    assert_eq!(Recursive::<u8>(std::marker::PhantomData).heap_size(), 0);
+    round_trips(&Named::Set(7_u8), r#"{"Set":7}"#);
+}

@@ -4,11 +4,10 @@ use std::collections::HashSet;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::ext::IdentExt;
-use syn::{Ident, Type};
+use syn::Type;
 
 use crate::model::{Absent, Derive, Field, Initial, Item, Kind, Role, Source, Upcast, Version};
-use crate::parse::mentions;
+use crate::parse::may_name;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Need {
@@ -70,19 +69,14 @@ pub(super) fn is_plain(ty: &impl ToTokens) -> bool {
     words.all(|word| word.is_empty() || is_plain_name(word))
 }
 
-/// Whether `ty` may depend on the item's parameters. A macro can bring one in unseen.
+/// Whether `ty` may depend on the item's parameters.
 fn is_open(item: &Item, ty: &Type) -> bool {
-    let (generics, tokens) = (&item.generics, ty.to_token_stream());
-    let is_parameter = |word: &Ident| {
-        let types = generics.type_params().map(|it| &it.ident);
-        let consts = generics.const_params().map(|it| &it.ident);
-        let lifetimes = generics.lifetimes().map(|it| &it.lifetime.ident);
-        types
-            .chain(consts)
-            .chain(lifetimes)
-            .any(|it| it.unraw() == word.unraw())
-    };
-    item.is_generic() && (tokens.to_string().contains('!') || mentions(tokens, &is_parameter))
+    let generics = &item.generics;
+    let types = generics.type_params().map(|it| &it.ident);
+    let consts = generics.const_params().map(|it| &it.ident);
+    let lifetimes = generics.lifetimes().map(|it| &it.lifetime.ident);
+    let mut parameters = types.chain(consts).chain(lifetimes);
+    parameters.any(|it| may_name(&ty.to_token_stream(), it))
 }
 
 /// The needs that may not be met. The where-clause speaks for the types that have parameters.

@@ -62,17 +62,20 @@ pub(super) fn impls(context: &Context<'_>) -> TokenStream {
         } else {
             pattern.clone()
         };
+        let of = context.body(|| {
+            quote! {
+                match __event {
+                    #path #pattern => ::core::option::Option::Some(#module::#view #fields),
+                    _ => ::core::option::Option::None,
+                }
+            }
+        });
         quote! {
             #header {
                 type Of<'__a> = #module::#view<'__a, #names>;
                 const KIND: ::core::primitive::usize = #index;
                 #[inline]
-                fn of(__event: &#ty) -> ::core::option::Option<Self::Of<'_>> {
-                    match __event {
-                        #path #pattern => ::core::option::Option::Some(#module::#view #fields),
-                        _ => ::core::option::Option::None,
-                    }
-                }
+                fn of(__event: &#ty) -> ::core::option::Option<Self::Of<'_>> { #of }
             }
         }
     };

@@ -2,19 +2,23 @@
 
 use std::collections::HashSet;
 
-use quote::format_ident;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
-use syn::visit_mut::VisitMut;
+use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Data, DeriveInput, Expr, Fields, Ident, Lifetime, TypeFnPtr, TypeParamBound,
-    TypeReference, parse_quote,
+    Attribute, Data, DeriveInput, Expr, Fields, GenericParam, Generics, Ident, Lifetime, Type,
+    TypeFnPtr, TypeParamBound, TypeReference, parse_quote,
 };
 
-/// Takes them out of `input`, and says whether there were any.
+use super::may_name;
+
+/// Takes them out of `input`, and gives `None` if there were none.
 ///
-/// Each must be certain to fail the build, since only stand-ins are generated after one.
-pub(crate) fn mend(input: &mut DeriveInput) -> bool {
+/// Each must be certain to fail the build, since only stand-ins are generated after one. The code
+/// that is returned fails it where rustc might not.
+pub(crate) fn mend(input: &mut DeriveInput) -> Option<TokenStream> {
     // Any other attribute may be a macro, which could yet make the item valid.
     const INERT: [&str; 7] = [
         "allow",
@@ -27,7 +31,7 @@ pub(crate) fn mend(input: &mut DeriveInput) -> bool {
     ];
     let is_inert = |it: &Attribute| INERT.iter().any(|name| it.path().is_ident(name));
     if !input.attrs.iter().all(is_inert) {
-        return false;
+        return None;
     }
     let declared = input
         .generics
@@ -35,7 +39,8 @@ pub(crate) fn mend(input: &mut DeriveInput) -> bool {
         .map(|it| it.lifetime.ident.unraw());
     let mut mender = Mender {
         lifetimes: declared.chain([format_ident!("static")]).collect(),
-        mended: false,
+        mended: has_unused_parameter(input),
+        guards: quote!(),
     };
     match &mut input.data {
         Data::Struct(data) => mender.fields(&mut data.fields),
@@ -43,17 +48,39 @@ pub(crate) fn mend(input: &mut DeriveInput) -> bool {
             mender.drop_repeats(&mut data.variants, |variant| Some(&variant.ident));
             for variant in &mut data.variants {
                 mender.fields(&mut variant.fields);
+                for field in &mut variant.fields {
+                    mender.give_size(&mut field.ty, &input.generics);
+                }
             }
         }
         Data::Union(_) => {}
     }
-    mender.mended
+    mender.mended.then_some(mender.guards)
+}
+
+fn has_unused_parameter(input: &DeriveInput) -> bool {
+    let fields: Vec<_> = match &input.data {
+        Data::Struct(data) => data.fields.iter().collect(),
+        Data::Enum(data) => data.variants.iter().flat_map(|it| &it.fields).collect(),
+        Data::Union(_) => return false,
+    };
+    let generics = &input.generics;
+    // A bound counts as a use, as that of `U` in `T: Iterator<Item = U>`.
+    let bounds = generics.type_params().map(|it| &it.bounds);
+    let (types, clause) = (fields.iter().map(|it| &it.ty), &generics.where_clause);
+    let uses = quote!(#(#types)* #(#bounds)* #clause);
+    generics.params.iter().any(|parameter| match parameter {
+        GenericParam::Type(it) => !may_name(&uses, &it.ident),
+        GenericParam::Lifetime(it) => !may_name(&uses, &it.lifetime.ident),
+        GenericParam::Const(_) => false,
+    })
 }
 
 struct Mender {
     /// Those that a field may name.
     lifetimes: Vec<Ident>,
     mended: bool,
+    guards: TokenStream,
 }
 
 impl Mender {
@@ -64,6 +91,27 @@ impl Mender {
         fields
             .iter_mut()
             .for_each(|field| self.visit_type_mut(&mut field.ty));
+    }
+
+    /// Every field of an enum needs a size, unlike the last field of a struct.
+    fn give_size(&mut self, ty: &mut Type, generics: &Generics) {
+        match ty {
+            Type::Path(it)
+                if generics
+                    .type_params()
+                    .any(|own| it.path.is_ident(&own.ident)) =>
+            {
+                return;
+            }
+            Type::Slice(_) | Type::TraitObject(_) => {}
+            Type::Path(it) if it.qself.is_none() && it.path.is_ident("str") => {
+                // In case `str` is the user's own name for another type.
+                let guard = quote!(const _: *const #it = "" as *const ::core::primitive::str;);
+                self.guards.extend(guard);
+            }
+            _ => return,
+        }
+        (*ty, self.mended) = (parse_quote!(&'static (#ty)), true);
     }
 
     fn drop_repeats<T, P: Default>(
@@ -79,6 +127,13 @@ impl Mender {
 }
 
 impl VisitMut for Mender {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::Infer(_) | Type::ImplTrait(_) => (*ty, self.mended) = (parse_quote!(()), true),
+            _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+
     fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
         self.visit_lifetime_mut(reference.lifetime.get_or_insert_with(|| parse_quote!('_)));
         self.visit_type_mut(&mut reference.elem);

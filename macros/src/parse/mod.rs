@@ -8,6 +8,7 @@ pub(crate) mod serde;
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::{Attribute, DeriveInput};
 
 pub(crate) use self::mend::mend;
@@ -61,6 +62,12 @@ pub(crate) fn mentions(tokens: TokenStream, test: &dyn Fn(&syn::Ident) -> bool) 
         TokenTree::Group(group) => mentions(group.stream(), test),
         _ => false,
     })
+}
+
+/// Whether `tokens` name `parameter`, or have a macro, which could name it unseen.
+pub(crate) fn may_name(tokens: &TokenStream, parameter: &syn::Ident) -> bool {
+    tokens.to_string().contains('!')
+        || mentions(tokens.clone(), &|word| word.unraw() == parameter.unraw())
 }
 
 pub(crate) fn docs(attributes: &[Attribute]) -> Vec<Attribute> {
