@@ -95,16 +95,12 @@ impl Mender {
 
     /// Every field of an enum needs a size, unlike the last field of a struct.
     fn give_size(&mut self, ty: &mut Type, generics: &Generics) {
+        let str_is_parameter = generics.type_params().any(|it| it.ident == "str");
         match ty {
-            Type::Path(it)
-                if generics
-                    .type_params()
-                    .any(|own| it.path.is_ident(&own.ident)) =>
-            {
-                return;
-            }
             Type::Slice(_) | Type::TraitObject(_) => {}
-            Type::Path(it) if it.qself.is_none() && it.path.is_ident("str") => {
+            Type::Path(it)
+                if it.qself.is_none() && it.path.is_ident("str") && !str_is_parameter =>
+            {
                 // In case `str` is the user's own name for another type.
                 let guard = quote!(const _: *const #it = "" as *const ::core::primitive::str;);
                 self.guards.extend(guard);
