@@ -132,7 +132,7 @@ impl fmt::Display for Flaw {
                 write!(f, "the line is longer than {limit} bytes; `max_line_len` raises the limit")
             }
             Flaw::Found(found) => write!(f, "found {found}; {EXPECTED}"),
-            Flaw::Text(start) => write!(f, "found plain text, {start:?}; {EXPECTED}"),
+            Flaw::Text(start) => write!(f, "found plain text, \"{start}\"; {EXPECTED}"),
         }
     }
 }

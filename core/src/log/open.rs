@@ -110,7 +110,7 @@ impl Options {
             (tail.committed < tail.len).then(|| set_aside(&file, end, tail.len, &*disk));
         let torn_tail = torn_tail.transpose().in_file(path)?;
 
-        let mut last = [b'\n'];
+        let mut last = *b"\n";
         if let Some(offset) = end.offset.checked_sub(1) {
             file.read_at(&mut last, offset).in_file(path)?;
         }
@@ -122,7 +122,7 @@ impl Options {
             fsync: !self.waive_fsync,
             end,
             synced,
-            unterminated: last != [b'\n'],
+            unterminated: last != *b"\n",
             health: Health::Inherited,
         }));
         Ok(Log {

@@ -158,7 +158,7 @@ impl<E: EventSourced> Fixture<E> {
             Some(line) => format!(
                 "{:>5}  {:<24}  {answer:?}\n",
                 line.number,
-                line.head.kind.escape_debug().to_string()
+                Escaped(&line.head.kind).to_string()
             ),
             None => format!("start  {:<24}  {answer:?}\n", ""),
         })

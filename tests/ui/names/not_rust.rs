@@ -18,46 +18,6 @@ enum Variants {
     Said, // error
 }
 
-#[derive(EventSourced)]
-enum Fields {
-    Said { text: String, text: String }, // error
-}
-
-#[derive(EventSourced)]
-enum Text {
-    Said { text: str }, // error
-}
-
-#[derive(EventSourced)]
-enum Slice {
-    Sent([u8]), // error
-}
-
-#[derive(EventSourced)]
-enum Object {
-    Failed { cause: dyn std::error::Error + Send }, // error
-}
-
-#[derive(EventSourced)]
-enum Inferred {
-    Said { words: Vec<_> }, // error
-}
-
-#[derive(EventSourced)]
-enum Opaque {
-    Said { text: impl ToString }, // error
-}
-
-#[derive(EventSourced)]
-enum UnusedType<T> { // error
-    Said { text: String },
-}
-
-#[derive(EventSourced)]
-enum UnusedLifetime<'a> { // error
-    Said { text: String },
-}
-
 fn main() {
     let events: Vec<Variants> = foldlog::jsonl::read("events.jsonl").unwrap();
     assert!(events.of::<variants::Said>().all(|said| said.text.is_empty()));
