@@ -1,4 +1,4 @@
-//! Makes text that came from an event or a file harmless in an error.
+//! Makes text that came from an event or a file harmless where it is shown.
 
 use core::fmt::{self, Display, Write};
 
@@ -19,11 +19,30 @@ impl Display for Escaped<'_> {
     }
 }
 
+/// As [`Escaped`], with JSON's escapes, so that text which is JSON keeps its meaning.
+#[cfg(feature = "inspect")]
+pub(crate) struct JsonEscaped<'a>(pub &'a str);
+
+#[cfg(feature = "inspect")]
+impl Display for JsonEscaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|c| match c {
+            // JSON has these unescaped only between its tokens.
+            '\t' | '\n' | '\r' => f.write_char(' '),
+            _ if is_hidden(c) => c
+                .encode_utf16(&mut [0; 2])
+                .iter()
+                .try_for_each(|unit| write!(f, "\\u{unit:04x}")),
+            _ => f.write_char(c),
+        })
+    }
+}
+
 /// Whether `c` is a control character, a space other than the usual one, or drawn as nothing.
 ///
 /// The ranges are Unicode's default ignorable code points and its annotation marks. They are
 /// listed here because what `escape_debug` escapes changes from one Rust release to the next.
-fn is_hidden(c: char) -> bool {
+pub(crate) fn is_hidden(c: char) -> bool {
     let invisible = matches!(
         c,
         '\u{ad}'

@@ -28,8 +28,8 @@ fn colour_is_off_in_a_pipe_and_under_no_color() {
 }
 
 #[test]
-fn text_from_a_log_cannot_steer_the_terminal() {
-    let wild = "\x1b]0;title\x07\x1b[2J\u{9b}2J\u{202e}\x7f";
+fn text_from_a_log_cannot_steer_the_terminal_or_hide_in_it() {
+    let wild = "\x1b]0;title\x07\x1b[2J\u{9b}2J\u{202e}\x7f\u{200b}\u{e0041}";
     let tool = Tool::new(
         "ledger",
         lines([
@@ -58,7 +58,7 @@ fn text_from_a_log_cannot_steer_the_terminal() {
                 .fold(ran.out + &ran.err, |text, code| text.replace(code, ""));
             assert!(printed.contains("0;title"), "{arguments}: {printed}");
             assert!(
-                !printed.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}', '\x7f']),
+                !printed.contains(|c: char| wild.contains(c) && !c.is_ascii_graphic()),
                 "{arguments}: {printed:?}"
             );
         }

@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::failure::Failure;
+use crate::escape::{JsonEscaped, is_hidden};
 
 pub(super) const DIM: Style = Style::new().dimmed();
 pub(super) const BOLD: Style = Style::new().bold();
@@ -156,23 +157,13 @@ impl Progress {
     }
 }
 
-/// Escapes what would steer a terminal or reorder its text. JSON keeps its meaning.
+/// Escapes what would steer a terminal or hide in its text. JSON keeps its meaning.
 pub(super) fn tame(text: &str) -> Cow<'_, str> {
-    let is_wild =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_wild) {
-        return text.into();
+    if text.contains(is_hidden) {
+        JsonEscaped(text).to_string().into()
+    } else {
+        text.into()
     }
-    let mut tamed = String::with_capacity(text.len() + 8);
-    for c in text.chars() {
-        match c {
-            // JSON has these raw only between its tokens.
-            '\t' | '\n' | '\r' => tamed.push(' '),
-            _ if is_wild(c) => tamed += &format!("\\u{:04x}", u32::from(c)),
-            _ => tamed.push(c),
-        }
-    }
-    tamed.into()
 }
 
 /// As [`tame`], and cut to a line or two.
