@@ -62,11 +62,18 @@ impl Browser {
         let wanted = json!({ "goog:chromeOptions": { "args": flags }, "goog:loggingPrefs": { "browser": "ALL" } });
         let session = browser.post("", json!({ "capabilities": { "alwaysMatch": wanted } }));
         browser.session += &format!("/{}", session["sessionId"].as_str().unwrap());
-        browser.post(
-            "/url",
-            json!({ "url": format!("file://{}", page.display()) }),
-        );
+        browser.visit(page, "");
         browser
+    }
+
+    /// Loads a page afresh. `fragment` is empty, or starts with `#`.
+    pub(crate) fn visit(&self, page: &Path, fragment: &str) {
+        for url in [
+            "about:blank".into(),
+            format!("file://{}{fragment}", page.display()),
+        ] {
+            self.post("/url", json!({ "url": url }));
+        }
     }
 
     /// The value of a JavaScript expression, in which `$` finds an element.

@@ -15,16 +15,6 @@ fn chat() -> Tool {
     Tool::new("chat", PRODUCTION)
 }
 
-/// The production events in a real log, one batch each.
-fn logged() -> Tool {
-    let tool = Tool::new("chat", "");
-    let log = Log::<ChatEvent>::open(tool.path("log.jsonl")).unwrap();
-    for event in jsonl::from_reader(PRODUCTION.as_bytes()) {
-        log.append(&event.unwrap()).unwrap();
-    }
-    tool
-}
-
 #[test]
 fn state_at_each_position_is_the_answer_for_that_prefix() {
     let tool = chat();
@@ -86,6 +76,48 @@ fn a_timeline_gives_the_edits_of_each_change() {
             }),
         ]
     );
+}
+
+#[test]
+fn a_failure_from_before_a_range_is_given_no_position() {
+    let timeline = |tool: &Tool, from| {
+        tool.run(&format!("timeline log.jsonl --from {from}"))
+            .exits(1)
+            .err
+    };
+    assert_eq!(
+        [41, 42, 43].map(|from| timeline(&chat(), from)),
+        [
+            "error: `no_footer_after_abort` fails at position 41\n",
+            "error: `no_footer_after_abort` was already failing before this range\n",
+            "error: `no_footer_after_abort` was already failing before this range\n",
+        ]
+    );
+    let log = ["A", "B", "c", "D"].map(|tag| json!({ "type": "tagged", "tag": tag }));
+    assert_eq!(
+        timeline(&Tool::new("document", lines(log)), 2),
+        "error: `lowercase` was already failing before this range; `lowercase` fails at position 4\n"
+    );
+}
+
+#[test]
+fn an_answer_changes_when_its_json_does_but_a_set_has_no_order() {
+    let log = |tags: &str| {
+        lines(
+            tags.chars()
+                .map(|tag| json!({ "type": "tagged", "tag": tag })),
+        )
+    };
+    let why = Tool::new("document", log("aAA"))
+        .ok("why caseless log.jsonl --json")
+        .record();
+    assert_eq!(
+        (&why["answer"], &why["cause"]["position"]),
+        (&json!("A"), &json!(2))
+    );
+    let why =
+        Tool::new("unordered", log("abcdefgh".repeat(2).as_str())).ok("why tags log.jsonl --json");
+    assert_eq!(why.record()["cause"]["position"], 8);
 }
 
 #[test]
@@ -212,7 +244,7 @@ fn stats_count_what_was_stored_even_if_this_build_cannot_read_it() {
 
 #[test]
 fn check_lists_all_damage_and_salvage_leaves_it_out() {
-    let tool = logged();
+    let tool = Tool::logged();
     assert_eq!(tool.ok("check log.jsonl").out, "49 sound lines, 0 faults\n");
     let damaged = tool
         .read("log.jsonl")
@@ -254,7 +286,7 @@ fn check_lists_all_damage_and_salvage_leaves_it_out() {
 #[test]
 fn an_export_has_the_stored_versions_and_no_log_keys() {
     assert_eq!(chat().ok("export log.jsonl --keep-all").out, PRODUCTION);
-    let range = logged()
+    let range = Tool::logged()
         .ok("export log.jsonl --from 9 --to 25 --kind session.status,session.aborted --keep-all");
     let [busy, idle] = ["busy", "idle"]
         .map(|status| format!(r#"{{"type":"session.status","status":"{status}"}}"#));
@@ -289,7 +321,7 @@ fn an_export_has_the_stored_versions_and_no_log_keys() {
 
 #[test]
 fn standard_input_gives_what_the_file_gives() {
-    let tool = logged();
+    let tool = Tool::logged();
     for command in [
         "state",
         "timeline",
@@ -317,7 +349,7 @@ fn standard_input_gives_what_the_file_gives() {
 
 #[test]
 fn follow_shows_the_present_and_then_each_change_as_it_is_appended() {
-    let tool = logged();
+    let tool = Tool::logged();
     let mut child = tool
         .command("follow log.jsonl --json --only busy")
         .spawn()

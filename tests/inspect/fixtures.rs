@@ -120,7 +120,7 @@ fn a_fixture_that_does_not_load_is_located() {
 }
 
 #[test]
-fn l20_the_tail_of_a_log_is_a_fixture() {
+fn the_tail_of_a_log_is_a_fixture() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("log.jsonl");
     Log::<ChatEvent>::open(&path)

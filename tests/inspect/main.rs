@@ -11,6 +11,7 @@ mod fixtures;
 mod projections;
 mod redaction;
 mod report;
+mod report_routes;
 mod run;
 mod shrink;
 mod terminal;

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::browser::{Browser, DOWN, END, HOME, LEFT, RIGHT, SHIFT};
+use crate::report_routes::{ANSWER_TEXTS, parse_answers};
 use crate::run::{PRODUCTION, Tool, lines, long_chat};
 
 const HOSTILE: &str = "</script><!--<script>window.ran=1</script><img src=x onerror=window.ran=1>";
@@ -24,15 +25,7 @@ fn slide(page: &Browser, cursor: usize) {
 
 /// The answers that the page shows, read back from its text.
 fn answers(page: &Browser) -> Value {
-    let shown = page.eval("[...$('#state').children].map((answer) => answer.textContent)");
-    let shown = shown
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|text| text.as_str().unwrap().split_once(": ").unwrap());
-    shown
-        .map(|(name, answer)| (name, serde_json::from_str::<Value>(answer).unwrap()))
-        .collect()
+    parse_answers(&page.eval(ANSWER_TEXTS))
 }
 
 fn hostile_log() -> String {
@@ -113,31 +106,111 @@ fn in_a_browser_keys_and_clicks_move_through_time() {
 
 #[test]
 #[ignore = "needs chromedriver"]
-fn in_a_browser_the_state_after_any_jump_is_what_the_state_command_gives() {
-    let mut rng = fastrand::Rng::with_seed(1);
-    let accounts = ["a", "__proto__", "constructor", "7"];
-    let log = (0..200).map(|_| match rng.u8(..4) {
-        0 => json!({ "type": "seeded", "account": accounts[rng.usize(..4)], "cents": (1u64 << 60) + rng.u64(..9) }),
-        1 => json!({ "type": "closed", "account": "a" }),
-        _ => json!({ "type": "noted", "text": format!("{}😀", "x".repeat(rng.usize(40..44))) }),
-    });
-    for tool in [
-        Tool::new("ledger", lines(log)),
-        Tool::new("chat", long_chat(200)),
+fn in_a_browser_a_list_that_comes_grows_and_goes_is_the_same_on_each_visit() {
+    let tags = [Some("a"), Some("b"), Some("c"), None];
+    let log = lines(tags.map(|tag| json!({ "type": "tagged", "tag": tag })));
+    let tool = Tool::new("document", log);
+    let page = open(&tool, " --keep-all --only tags");
+    page.press(&[END]);
+    page.press(&[HOME]);
+    page.press(&[RIGHT]);
+    assert_eq!(page.text("#diff"), r#"tags: null → ["a"]"#);
+    page.press(&[RIGHT]);
+    assert_eq!(answers(&page), json!({ "tags": ["a", "b"] }));
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn in_a_browser_a_range_is_called_a_part_and_an_earlier_failure_gets_no_position() {
+    let tool = Tool::new("chat", PRODUCTION);
+    let page = open(&tool, " --from 43");
+    let header = || (page.text("#part"), page.text("#failure"), position(&page));
+    let already = "no_footer_after_abort was already failing before this range";
+    assert_eq!(
+        header(),
+        (
+            "part of a log: positions 43 to 49".into(),
+            already.into(),
+            42
+        )
+    );
+    assert_eq!(page.text("#event"), "Before this range.");
+
+    let fails = "no_footer_after_abort fails at 41";
+    for (range, part, failure, start) in [
+        ("--from 41", "part of a log: positions 41 to 49", fails, 41),
+        ("--to 40", "part of a log: positions 1 to 40", "", 40),
+        ("--to 49", "", fails, 41),
+        ("--to 99", "", fails, 41),
     ] {
-        let page = open(&tool, " --keep-all --from 21");
-        for _ in 0..25 {
-            let at = rng.usize(20..=200);
-            slide(&page, at - 20);
-            assert_eq!(
-                answers(&page),
-                tool.run(&format!("state log.jsonl --json --at {at}"))
-                    .record()["answers"],
-                "at {at}"
-            );
-        }
-        assert_eq!(page.complaints(), json!([]));
+        tool.ok(&format!("report log.jsonl -o report.html --force {range}"));
+        page.visit(&tool.path("report.html"), "");
+        assert_eq!(header(), (part.into(), failure.into(), start), "{range}");
     }
+
+    let log = ["A", "B", "c", "D"].map(|tag| json!({ "type": "tagged", "tag": tag }));
+    let tool = Tool::new("document", lines(log));
+    tool.ok("report log.jsonl -o report.html --from 2 --keep-all");
+    page.visit(&tool.path("report.html"), "");
+    assert_eq!(
+        (&*page.text("#failure"), position(&page)),
+        (
+            "lowercase was already failing before this range; lowercase fails at 4",
+            4
+        )
+    );
+    assert_eq!(page.complaints(), json!([]));
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn in_a_browser_lines_that_were_left_out_are_counted_and_marked() {
+    let (good, bad) = (r#"{"type":"session.aborted"}"#, r#"{"type":"a secret"}"#);
+    let tool = Tool::new("chat", lines([bad, good, good, bad, "secret", good, bad]));
+    let page = open(&tool, " --skip-bad-lines");
+    let listed = || page.eval("[...$('#events').children].map((item) => item.textContent.trim())");
+    assert!(!tool.read("report.html").contains("secret"));
+    assert_eq!(page.text("#gaps"), "3 gaps: 4 lines left out");
+    assert_eq!(
+        listed(),
+        json!([
+            "gap: 1 line left out at line 1",
+            "2session.aborted",
+            "3session.aborted",
+            "gap: 2 lines left out at line 4",
+            "6session.aborted",
+            "gap: 1 line left out at line 7",
+        ])
+    );
+    let visited = [(); 3].map(|()| {
+        page.click("#gaps");
+        position(&page)
+    });
+    assert_eq!(visited, [0, 3, 6]);
+    // The cursor tints what is under it, so it goes where there is no gap.
+    slide(&page, 1);
+    page.prefer("light");
+    let marked_columns = page.eval(
+        "$('#lanes').getContext('2d').getImageData(0, 1, $('#lanes').width, 1).data
+            .filter((red, at, row) => at % 4 == 0 && red == 0x85 && row[at + 1] == 0x5c).length",
+    );
+    assert_eq!(marked_columns, 3 * 2);
+
+    tool.ok("report log.jsonl -o part.html --skip-bad-lines --from 3 --to 6");
+    page.visit(&tool.path("part.html"), "");
+    assert_eq!(
+        page.text("#gaps"),
+        "2 gaps (1 before this range): 3 lines left out"
+    );
+
+    let tool = Tool::logged();
+    let whole = tool.read("log.jsonl");
+    let kept = whole.lines().take(40).chain(whole.lines().skip(45));
+    std::fs::write(tool.path("log.jsonl"), lines(kept)).unwrap();
+    tool.ok("report log.jsonl -o report.html --skip-bad-lines");
+    page.visit(&tool.path("report.html"), "");
+    assert_eq!(page.text("#gaps"), "1 gap: 5 lines left out");
+    assert_eq!(page.complaints(), json!([]));
 }
 
 #[test]

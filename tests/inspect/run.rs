@@ -4,8 +4,11 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use foldlog::{Log, jsonl};
 use serde_json::Value;
 use tempfile::TempDir;
+
+use crate::events::ChatEvent;
 
 pub(crate) const PRODUCTION: &str = include_str!("../../examples/inspect/production.jsonl");
 
@@ -28,6 +31,16 @@ impl Tool {
             folder: TempDir::new().unwrap(),
         };
         fs::write(tool.path("log.jsonl"), log).unwrap();
+        tool
+    }
+
+    /// The production events in a real log, one batch each.
+    pub(crate) fn logged() -> Self {
+        let tool = Self::new("chat", "");
+        let log = Log::<ChatEvent>::open(tool.path("log.jsonl")).unwrap();
+        for event in jsonl::from_reader(PRODUCTION.as_bytes()) {
+            log.append(&event.unwrap()).unwrap();
+        }
         tool
     }
 

@@ -2,6 +2,7 @@
 
 #[path = "../../examples/inspect/main.rs"]
 mod chat;
+mod document;
 mod ledger;
 mod secrets;
 
@@ -11,6 +12,8 @@ use foldlog_tests::opencode::{Conversation, Entry};
 
 fn main() -> ExitCode {
     match std::env::var("EVENTS").as_deref() {
+        Ok("document") => document::main(),
+        Ok("unordered") => document::unordered(),
         Ok("ledger") => ledger::main(),
         Ok("strict") => ledger::strict(),
         Ok("flat") => secrets::flat(),

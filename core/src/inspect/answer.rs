@@ -34,6 +34,18 @@ impl Answer {
         }
     }
 
+    /// Whether the two are the same but for the order of their lists.
+    pub(super) fn is_like(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Value(mut one), Self::Value(mut other)) => {
+                sort_lists(&mut one);
+                sort_lists(&mut other);
+                one == other
+            }
+            (one, other) => one == other,
+        }
+    }
+
     pub(super) fn to_json(&self) -> Cow<'_, Value> {
         match self {
             Self::Value(value) => Cow::Borrowed(value),
@@ -42,6 +54,17 @@ impl Answer {
             }
             Self::Unavailable(reason) => Cow::Owned(json!({ "unavailable": reason })),
         }
+    }
+}
+
+fn sort_lists(value: &mut Value) {
+    match value {
+        Value::Array(items) => {
+            items.iter_mut().for_each(sort_lists);
+            items.sort_by_cached_key(Value::to_string);
+        }
+        Value::Object(entries) => entries.values_mut().for_each(sort_lists),
+        _ => {}
     }
 }
 

@@ -72,6 +72,11 @@ impl<E: 'static> Lane<E> {
             _ => None,
         }
     }
+
+    /// Whether `answer` is a bug, or is no answer at all.
+    pub(super) fn fails(&self, answer: &Answer) -> bool {
+        !matches!(answer, Answer::Value(_)) || self.bug(answer).is_some()
+    }
 }
 
 /// One replay of a lane.
@@ -100,30 +105,56 @@ impl<E: 'static, M, P: Projection<E, M, Answer: Serialize + Any>> Erased<E> for 
     fn start(&self) -> Box<dyn Run<E> + '_> {
         Box::new(Guarded {
             cursor: Cursor::new(&self.0),
-            untold: None,
+            last: None,
+            unreported: None,
         })
     }
 }
 
+/// An answer as text, or the reason that it has none.
+type Json = Result<Vec<u8>, String>;
+
 /// A fold that panics has lost its state, so that stays its answer. A query starts afresh.
-struct Guarded<C> {
-    cursor: C,
-    untold: Option<Panic>,
+struct Guarded<'p, E, M, P: Projection<E, M>> {
+    cursor: Cursor<'p, E, M, P>,
+    /// The answer that `change` last gave, with its JSON.
+    last: Option<(P::Answer, Json)>,
+    unreported: Option<Panic>,
 }
 
-impl<E, M, P: Projection<E, M, Answer: Serialize + Any>> Run<E> for Guarded<Cursor<'_, E, M, P>> {
+impl<E, M, P: Projection<E, M, Answer: Serialize + Any>> Run<E> for Guarded<'_, E, M, P> {
     fn feed(&mut self, events: &[E]) {
         if let Err(panic) = guarded(|| self.cursor.feed(events)) {
-            self.untold = Some(panic);
+            self.unreported = Some(panic);
         }
     }
 
     fn change(&mut self, history: &[E]) -> Option<Answer> {
-        if let Some(panic) = self.untold.take() {
+        if let Some(panic) = self.unreported.take() {
             return Some(Answer::Panicked(panic));
         }
-        guarded(|| self.cursor.change(history).map(Answer::of))
-            .unwrap_or_else(|panic| Some(Answer::Panicked(panic)))
+        // It is put back only if there is no panic, so that whatever follows one is a change.
+        let last = self.last.take();
+        let compare = |answer: &P::Answer| {
+            let json = serde_json::to_vec(answer).map_err(|error| error.to_string());
+            // The JSON decides, because `==` may pass over something that is shown. But two equal
+            // hash sets list their items in different orders, and that is no change.
+            let is_same = last.as_ref().is_some_and(|(last, last_json)| {
+                *last_json == json || last == answer && Answer::of(last).is_like(Answer::of(answer))
+            });
+            (!is_same).then(|| (Answer::of(answer), (answer.clone(), json)))
+        };
+        match guarded(|| self.cursor.peek(history, compare).flatten()) {
+            Ok(Some((answer, copy))) => {
+                self.last = Some(copy);
+                Some(answer)
+            }
+            Ok(None) => {
+                self.last = last;
+                None
+            }
+            Err(panic) => Some(Answer::Panicked(panic)),
+        }
     }
 
     fn probe(&mut self, history: &[E]) -> Answer {
@@ -132,7 +163,7 @@ impl<E, M, P: Projection<E, M, Answer: Serialize + Any>> Run<E> for Guarded<Curs
                 (answer as &dyn Any).downcast_ref::<bool>().copied()
             })
         };
-        let verdict = self.untold.take().map_or_else(|| guarded(verdict), Err);
+        let verdict = self.unreported.take().map_or_else(|| guarded(verdict), Err);
         verdict.map_or_else(Answer::Panicked, |verdict| {
             Answer::Value(verdict.flatten().into())
         })

@@ -197,7 +197,7 @@ impl<E: EventSourced> Inspector<E> {
                     Some(name) => vec![self.find(&name)?],
                     None => lanes.clone(),
                 };
-                let (source, range) = (open(input)?, range.checked()?);
+                let (mut source, range) = (open(input)?, range.checked()?);
                 let output = Output::new(target, &source, &keep)?;
                 let job = shrink::Job {
                     event: self.event,
@@ -215,13 +215,15 @@ impl<E: EventSourced> Inspector<E> {
                 target,
                 keep,
             } => {
-                let (source, range) = (open(input)?, range.checked()?);
+                let (mut source, range) = (open(input)?, range.checked()?);
                 let output = Output::new(target, &source, &keep)?;
                 output.refuse_terminal()?;
                 let lines = source.hold_history(range)?;
                 let lines = redact::redact(lines, range.from, &lanes, &keep, console)?;
-                let (page, shown) =
-                    report::page(self.event, &lines, range.from, &lanes, &keep, console)?;
+                let omissions = source.omissions(range.to);
+                let (page, shown) = report::page(
+                    self.event, &lines, range.from, &omissions, &lanes, &keep, console,
+                )?;
                 output.write([page.as_str()], console)?;
                 output.announce(shown, console)
             }

@@ -1,5 +1,6 @@
 //! The input: verified lines and their events.
 
+use std::cmp::Ordering;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
@@ -24,8 +25,29 @@ pub(super) struct Source<E> {
     pub(super) file: Option<Handle>,
     decoder: Decoder<E>,
     skip_bad_lines: bool,
+    /// The bad lines since the last line that was held.
+    open_gap: Option<Gap>,
+    /// The gaps among the lines that were held.
+    gaps: Vec<Gap>,
     progress: Progress,
     read: u64,
+}
+
+/// Lines in a row that `--skip-bad-lines` left out. It has none of their text.
+#[derive(Serialize)]
+pub(super) struct Gap {
+    /// The position of the last good line before them.
+    pub(super) after: u64,
+    /// Where in the file the first fault is.
+    line: Option<u64>,
+    count: u64,
+}
+
+/// How the lines that were held differ from the whole input.
+pub(super) struct Omissions {
+    pub(super) gaps: Vec<Gap>,
+    /// Whether the input may go on after them.
+    pub(super) stops_early: bool,
 }
 
 /// A line that is kept, without its `_log` key.
@@ -119,6 +141,8 @@ impl<E: EventSourced> Source<E> {
             file,
             decoder: Decoder::new(),
             skip_bad_lines: input.skip_bad_lines,
+            open_gap: None,
+            gaps: Vec::new(),
             progress,
             read: 0,
         })
@@ -156,11 +180,17 @@ impl<E: EventSourced> Source<E> {
     }
 
     /// Notes a bad line, if the user asked to read past them.
-    pub(super) fn excuse(&self, error: jsonl::Error) -> Result<(), Failure> {
+    pub(super) fn excuse(&mut self, error: jsonl::Error) -> Result<(), Failure> {
         match error.kind() {
             ErrorKind::Io => Err(error.into()),
             _ if self.skip_bad_lines => {
                 self.progress.note(format_args!("left out {error}"));
+                let gap = Gap {
+                    after: 0,
+                    line: error.line(),
+                    count: 0,
+                };
+                self.open_gap.get_or_insert(gap).count += 1;
                 Ok(())
             }
             _ => Err(Failure::Unfinished(format!(
@@ -185,10 +215,39 @@ impl<E: EventSourced> Source<E> {
     }
 
     /// The lines in `range`, and those before it, on which its answers depend.
-    pub(super) fn hold_history(mut self, range: Range) -> Result<Vec<Held>, Failure> {
+    pub(super) fn hold_history(&mut self, range: Range) -> Result<Vec<Held>, Failure> {
         let lines = self.hold(Range { from: 1, ..range }, &[])?;
         self.reached(range.start())?;
         Ok(lines)
+    }
+
+    /// What `hold_history` left out when it read up to the position `to`.
+    pub(super) fn omissions(mut self, to: Option<u64>) -> Omissions {
+        // Only a file is read further to find out, since a pipe may have to wait for its next line.
+        let stops_early = to.is_some_and(|to| match self.position().cmp(&to) {
+            Ordering::Less => false,
+            Ordering::Equal => self.file.is_none() || !matches!(self.advance(), Ok(false)),
+            Ordering::Greater => true,
+        });
+        Omissions {
+            gaps: self.gaps,
+            stops_early,
+        }
+    }
+
+    /// Records any bad lines between `held` and the position `next`.
+    fn close_gap(&mut self, held: &[Held], next: Option<u64>) {
+        let Some(gap) = self.open_gap.take() else {
+            return;
+        };
+        let after = held.last().map_or(0, |line| line.position);
+        // Lines that were deleted from a log are one fault, and only the positions show how many.
+        let missing = next.map_or(0, |next| next.saturating_sub(after + 1));
+        self.gaps.push(Gap {
+            after,
+            count: gap.count.max(missing),
+            ..gap
+        });
     }
 
     /// The lines in `range` that are of one of `kinds`, or of any kind if none is named.
@@ -223,8 +282,11 @@ impl<E: EventSourced> Source<E> {
                     self.memory >> 20
                 )));
             }
-            held.push(line.into());
+            let line = Held::from(line);
+            self.close_gap(&held, Some(line.position));
+            held.push(line);
         }
+        self.close_gap(&held, None);
         self.reached(range.start())?;
         match unseen.first() {
             Some(kind) => Err(Failure::Usage(format!(

@@ -29,7 +29,7 @@ pub(super) fn state<E: EventSourced>(
     at: Option<u64>,
     console: &mut Console,
 ) -> Result<(), Failure> {
-    let mut watch = Watch::new(lanes, source.memory, u64::MAX, console);
+    let mut watch = Watch::new(lanes, source.memory, None, console);
     while source.next_until(at)? {
         watch.take(source.lines.line(), &mut source.events, console)?;
     }
@@ -43,7 +43,7 @@ pub(super) fn timeline<E: EventSourced>(
     range: Range,
     console: &mut Console,
 ) -> Result<(), Failure> {
-    let mut watch = Watch::new(lanes, source.memory, range.from, console);
+    let mut watch = Watch::new(lanes, source.memory, Some(range.from), console);
     while source.next_until(range.to)? {
         watch.take(source.lines.line(), &mut source.events, console)?;
     }
@@ -67,7 +67,7 @@ pub(super) fn follow<E: EventSourced>(
             memory,
             console.progress(),
         )?;
-        let mut watch = Watch::new(lanes, memory, from.unwrap_or(1), console);
+        let mut watch = Watch::new(lanes, memory, from.or(Some(1)), console);
         while source.next_until(None)? {
             watch.take(source.lines.line(), &mut source.events, console)?;
             console.flush()?;
@@ -76,7 +76,7 @@ pub(super) fn follow<E: EventSourced>(
     };
     source::guard(Some(&path))?;
     let mut follower = Follower::open(&path)?;
-    let mut watch = Watch::new(lanes, memory, from.unwrap_or(u64::MAX), console);
+    let mut watch = Watch::new(lanes, memory, from, console);
     let (decoder, mut events) = (Decoder::new(), Vec::new());
     loop {
         while let Some(lines) = follower.poll()? {
@@ -94,20 +94,24 @@ pub(super) fn follow<E: EventSourced>(
 /// Prints the answers just before a position, and every change from there on.
 struct Watch<'a, E> {
     replay: Replay<'a, E>,
-    from: u64,
+    /// The first position whose changes are printed. Without one, they start at `begin`.
+    from: Option<u64>,
     position: u64,
     begun: bool,
-    /// The worst that an answer has been.
+    /// The projections that were failing before `from`.
+    already_failing: Vec<&'static str>,
+    /// The first projection that has no answer, or else the first that starts to fail.
     failure: Option<Failure>,
 }
 
 impl<'a, E: EventSourced> Watch<'a, E> {
-    fn new(lanes: &[&'a Lane<E>], memory: usize, from: u64, console: &Console) -> Self {
+    fn new(lanes: &[&'a Lane<E>], memory: usize, from: Option<u64>, console: &Console) -> Self {
         Self {
             replay: Replay::new(lanes, memory, &console.progress()),
             from,
             position: 0,
             begun: false,
+            already_failing: Vec::new(),
             failure: None,
         }
     }
@@ -118,7 +122,7 @@ impl<'a, E: EventSourced> Watch<'a, E> {
         events: &mut Vec<E>,
         console: &mut Console,
     ) -> Result<(), Failure> {
-        if line.position >= self.from {
+        if self.from.is_some_and(|from| line.position >= from) {
             self.begin(console)?;
         }
         self.position = line.position;
@@ -131,10 +135,11 @@ impl<'a, E: EventSourced> Watch<'a, E> {
     }
 
     fn begin(&mut self, console: &mut Console) -> Result<(), Failure> {
-        if std::mem::replace(&mut self.begun, true) {
+        if self.begun {
             return Ok(());
         }
         self.look();
+        self.begun = true;
         let tracks = self.replay.tracks();
         if console.json {
             let answers: BTreeMap<_, _> = tracks
@@ -151,27 +156,23 @@ impl<'a, E: EventSourced> Watch<'a, E> {
 
     fn look(&mut self) -> bool {
         let changed = self.replay.look();
-        for Track { lane, answer, .. } in self
-            .replay
-            .tracks()
-            .iter()
-            .filter(|track| track.was.is_some())
+        let is_before_range = !self.begun && self.from.is_some_and(|from| from > 1);
+        for Track {
+            lane, answer, was, ..
+        } in self.replay.tracks()
         {
-            let place = || format!("at position {}", self.position);
+            let Some(was) = was else { continue };
+            let (name, position) = (lane.name, self.position);
+            let starts_to_fail = lane.bug(answer).is_some() && lane.bug(was).is_none();
             match (answer, &self.failure) {
                 (Answer::Unavailable(_), None | Some(Failure::Finding(_))) => {
-                    self.failure = Some(Failure::Unfinished(format!(
-                        "`{}` has no answer {}",
-                        lane.name,
-                        place()
-                    )));
+                    let message = format!("`{name}` has no answer at position {position}");
+                    self.failure = Some(Failure::Unfinished(message));
                 }
-                (_, None) if lane.bug(answer).is_some() => {
-                    self.failure = Some(Failure::Finding(format!(
-                        "`{}` fails {}",
-                        lane.name,
-                        place()
-                    )));
+                _ if starts_to_fail && is_before_range => self.already_failing.push(name),
+                (_, None) if starts_to_fail => {
+                    let message = format!("`{name}` fails at position {position}");
+                    self.failure = Some(Failure::Finding(message));
                 }
                 _ => {}
             }
@@ -181,7 +182,15 @@ impl<'a, E: EventSourced> Watch<'a, E> {
 
     fn finish(mut self, console: &mut Console) -> Result<(), Failure> {
         self.begin(console)?;
-        self.failure.map_or(Ok(()), Err)
+        let describe = |name| format!("`{name}` was already failing before this range");
+        let mut findings: Vec<_> = self.already_failing.iter().map(describe).collect();
+        match self.failure {
+            Some(Failure::Finding(message)) => findings.push(message),
+            Some(failure) => return Err(failure),
+            None if findings.is_empty() => return Ok(()),
+            None => {}
+        }
+        Err(Failure::Finding(findings.join("; ")))
     }
 }
 
@@ -204,8 +213,11 @@ pub(super) fn print_answer<E: 'static>(
         }
         Answer::Unavailable(reason) => format!("unavailable: {}", tame(reason)),
     };
-    let is_sound = matches!(answer, Answer::Value(_)) && lane.bug(answer).is_none();
-    let style = if is_sound { anstyle::Style::new() } else { RED };
+    let style = if lane.fails(answer) {
+        RED
+    } else {
+        anstyle::Style::new()
+    };
     console.line(format_args!(
         "  {BOLD}{}{BOLD:#}: {style}{text}{style:#}",
         lane.name

@@ -28,6 +28,7 @@ function drawLanes(canvas, view, cursor) {
 
   drawAxis(frame, height - AXIS_HEIGHT);
   lanes.forEach((lane, index) => drawLane(frame, lane, index * LANE_HEIGHT + 5, LANE_HEIGHT - 10));
+  drawGaps(frame, height - AXIS_HEIGHT);
   const x = Math.min(frame.x(cursor), width - 2);
   frame.fill("--text", 0.1, x, 0, frame.x(cursor + 1) - x, height - AXIS_HEIGHT + 4);
   frame.fill("--text", 1, x, 0, 2, height - AXIS_HEIGHT + 4);
@@ -44,6 +45,14 @@ function drawAxis({ pen, width, view, x, fill }, top) {
     const room = pen.measureText(label).width;
     fill("--dim", 1);
     pen.fillText(label, Math.max(0, Math.min(x(at) - room / 2, width - room)), top + 15);
+  }
+}
+
+/** A dashed line through the lanes for each gap, between the rows on either side of it. */
+function drawGaps({ width, view, x, fill }, height) {
+  const inView = [...gaps.keys()].filter((at) => at >= view.start && at < view.start + view.span);
+  for (const left of new Set(inView.map((at) => Math.min(x(at + 0.5), width - 2)))) {
+    for (let top = 0; top < height; top += 7) fill("--gap", 1, left, top, 2, 4);
   }
 }
 

@@ -1,8 +1,8 @@
-//! `report`: the events and the course of each answer, in one HTML page.
+//! `report`: the events and the changes of each answer, in one HTML page.
 
 use serde::Serialize;
-use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Number, Value};
 
 use super::answer::Answer;
 use super::args::Keep;
@@ -11,7 +11,7 @@ use super::diff::diff;
 use super::failure::Failure;
 use super::lane::Lane;
 use super::replay::{Replay, Track};
-use super::source::Held;
+use super::source::{Gap, Held, Omissions};
 use crate::EventSourced;
 use crate::json::{self, Decoder};
 
@@ -25,15 +25,19 @@ struct Data<'a> {
     kept: &'a [String],
     /// The position before the first row.
     start: u64,
+    /// Whether the page leaves out the start of the log.
+    starts_late: bool,
+    stops_early: bool,
+    gaps: &'a [Gap],
     rows: Vec<Row<'a>>,
-    lanes: Vec<Course>,
+    lanes: Vec<LaneData>,
 }
 
 /// Position, line, time, kind, version and text.
 type Row<'a> = (u64, u64, Option<u64>, String, u32, &'a str);
 
 #[derive(Serialize)]
-struct Course {
+struct LaneData {
     name: &'static str,
     invariant: bool,
     changes: Vec<Change>,
@@ -41,7 +45,7 @@ struct Course {
 
 /// How many rows had been read, whether the answer is a failure, how high to draw it, and the
 /// edits from the answer before, which at first is null.
-type Change = (usize, bool, Option<f64>, Box<RawValue>);
+type Change = (usize, bool, Option<Number>, Box<RawValue>);
 
 /// The page for the lines from the position `from` on, and how many those are.
 ///
@@ -50,6 +54,7 @@ pub(super) fn page<E: EventSourced>(
     title: &str,
     lines: &[Held],
     from: u64,
+    omissions: &Omissions,
     lanes: &[&Lane<E>],
     keep: &Keep,
     console: &Console,
@@ -66,13 +71,13 @@ pub(super) fn page<E: EventSourced>(
     let null = Answer::Value(Value::Null);
     let begin = |track: &Track<'_, E>| {
         let changes = vec![change(0, track, &null)?];
-        Ok(Course {
+        Ok(LaneData {
             name: track.lane.name,
             invariant: track.lane.is_invariant,
             changes,
         })
     };
-    let mut courses = replay
+    let mut drawn = replay
         .tracks()
         .iter()
         .map(begin)
@@ -96,9 +101,9 @@ pub(super) fn page<E: EventSourced>(
         replay.feed(&mut events);
         replay.look();
         len += line.text.len();
-        for (track, course) in replay.tracks().iter().zip(&mut courses) {
+        for (track, lane) in replay.tracks().iter().zip(&mut drawn) {
             if let Some(was) = &track.was {
-                len += course
+                len += lane
                     .changes
                     .push_mut(change(rows.len(), track, was)?)
                     .3
@@ -120,8 +125,11 @@ pub(super) fn page<E: EventSourced>(
         redacted: !keep.all,
         kept: &keep.fields,
         start,
+        starts_late: from > 1,
+        stops_early: omissions.stops_early,
+        gaps: &omissions.gaps,
         rows,
-        lanes: courses,
+        lanes: drawn,
     };
     // In JSON a `<` can only be in a string, and without one no text can end the script element.
     let data = tame(&serde_json::to_string(&data)?).replace('<', "\\u003c");
@@ -140,17 +148,15 @@ pub(super) fn page<E: EventSourced>(
 
 fn change<E: 'static>(read: usize, track: &Track<'_, E>, was: &Answer) -> Result<Change, Failure> {
     let level = match &track.answer {
-        Answer::Value(Value::Bool(flag)) => Some(f64::from(*flag)),
-        Answer::Value(Value::Number(number)) => number.as_f64(),
-        Answer::Value(Value::Array(items)) => Some(items.len() as f64),
-        Answer::Value(Value::Object(entries)) => Some(entries.len() as f64),
+        Answer::Value(Value::Bool(flag)) => Some(u8::from(*flag).into()),
+        Answer::Value(Value::Number(number)) => Some(number.clone()),
+        Answer::Value(Value::Array(items)) => Some(items.len().into()),
+        Answer::Value(Value::Object(entries)) => Some(entries.len().into()),
         _ => None,
     };
-    let fails =
-        !matches!(track.answer, Answer::Value(_)) || track.lane.bug(&track.answer).is_some();
     Ok((
         read,
-        fails,
+        track.lane.fails(&track.answer),
         level,
         to_raw_value(&diff(&was.to_json(), &track.answer.to_json()))?,
     ))

@@ -1,10 +1,11 @@
 // The data, and each answer at a cursor. A cursor counts the rows that have been read.
 
 function parse(text) {
-  // A double cannot hold every 64-bit integer, so those keep their digits.
+  // A double cannot hold every 64-bit integer, or tell 1.0 from 1, so such numbers keep their text.
   const exact = (_, value, context) =>
-    Number.isInteger(value) && !Number.isSafeInteger(value) && context ? JSON.rawJSON(context.source) : value;
-  return JSON.parse(text, /[:,[]-?\d{16}/.test(text) ? exact : undefined);
+    typeof value === "number" && context && String(value) !== context.source ? JSON.rawJSON(context.source) : value;
+  // A reviver makes parsing several times slower, so it is used only where it may be needed.
+  return JSON.parse(text, /[:,[]-?(\d{16}|\d+[.eE])/.test(text) ? exact : undefined);
 }
 
 const data = parse(document.getElementById("data").textContent);
@@ -28,6 +29,21 @@ function bisect(length, test) {
   return low;
 }
 
+/** The last cursor whose position is at most `position`, or 0. */
+const cursorAt = (position) => bisect(last + 1, (cursor) => positionAt(cursor) <= position);
+
+/** The gaps on this page, by the cursor that they follow. Earlier gaps are only counted. */
+const gaps = new Map(data.gaps.filter((gap) => gap.after >= data.start).map((gap) => [cursorAt(gap.after), gap]));
+
+const isScalar = (value) => value === null || typeof value !== "object" || JSON.isRawJSON?.(value);
+
+/** A deep copy. `structuredClone` would turn a number that kept its text into an object. */
+function copy(value) {
+  if (isScalar(value)) return value;
+  if (Array.isArray(value)) return value.map(copy);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item)]));
+}
+
 /** Applies an edit, or undoes it when `from` is "new" and `to` is "old". */
 function patch(root, edit, from, to) {
   const path = ["answer", ...edit.path];
@@ -35,10 +51,12 @@ function patch(root, edit, from, to) {
   const parent = path.reduce((value, step) => value[step], root);
   // Plain assignment would take a key named `__proto__` for the prototype.
   const set = (value) => Object.defineProperty(parent, key, { value, writable: true, enumerable: true, configurable: true });
+  // Later edits change the answer in place, so it must share nothing with this one.
+  const value = copy(edit[to]);
   if ("appended" in edit) set(to === "new" ? parent[key] + edit.appended : parent[key].slice(0, -edit.appended.length));
-  else if (from in edit && to in edit) set(edit[to]);
-  else if (Array.isArray(parent)) to in edit ? parent.splice(key, 0, edit[to]) : parent.splice(key, 1);
-  else if (to in edit) set(edit[to]);
+  else if (from in edit && to in edit) set(value);
+  else if (Array.isArray(parent)) to in edit ? parent.splice(key, 0, value) : parent.splice(key, 1);
+  else if (to in edit) set(value);
   else delete parent[key];
 }
 
@@ -72,6 +90,16 @@ class Lane {
 
   changedAt(cursor) {
     return cursor > 0 && this.changeAt(cursor).cursor === cursor;
+  }
+
+  /** Whether the answer began to fail before the first row, at a position that the page lacks. */
+  get wasFailing() {
+    return data.starts_late && this.changes[0].fails;
+  }
+
+  /** The first cursor at which the answer begins to fail. */
+  get firstFailure() {
+    return this.changes.find((change, index) => change.fails && !(index ? this.changes[index - 1].fails : this.wasFailing))?.cursor;
   }
 
   answerAt(cursor) {

@@ -7,7 +7,8 @@ const ROW_HEIGHT = 24;
 
 const $ = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
-const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const grouped = (number) => number.toLocaleString("en");
+const plural = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 let cursor = 0;
 /** The lane that Shift and an arrow follow; all of them when undefined. */
@@ -26,10 +27,13 @@ function tinted(node, colour) {
   return node;
 }
 
+/** What the terminal's output escapes too, but for the white space that JSON has between tokens. */
+const HIDDEN = /(?![ \t\n\r])[\p{Control}\p{White_Space}\p{Default_Ignorable_Code_Point}\ufff9-\ufffb]/gu;
+
 /** Shortens text, and spells out the characters that would hide or reorder it. */
 function legible(text, limit) {
-  const escape = (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const shown = text.slice(0, limit).replace(/[\0-\x08\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, escape);
+  const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const shown = text.slice(0, limit).replace(HIDDEN, (hidden) => hidden.split("").map(escape).join(""));
   return text.length > limit ? `${shown}…` : shown;
 }
 
@@ -66,7 +70,7 @@ function pretty(json) {
 
 /** As `JSON.stringify` with sorted keys, but it stops soon after `limit` characters. */
 function stringify(value, limit) {
-  if (value === null || typeof value !== "object" || JSON.isRawJSON?.(value)) {
+  if (isScalar(value)) {
     return JSON.stringify(typeof value === "string" ? value.slice(0, Math.max(limit, 0) + 1) : value);
   }
   const isList = Array.isArray(value);
@@ -109,26 +113,39 @@ function showAnswers() {
   $("state").replaceChildren(...states);
 }
 
+function eventItem(at) {
+  const { position, kind } = row(at);
+  const changed = lanes.filter((lane) => lane.changedAt(at));
+  const dots = changed.map((lane) => tinted(element("i", ""), lane.changeAt(at).fails ? "--bad" : lane.hue));
+  const summary = element("span", "summary", legible(kind, 100), " ", element("span", "dim", preview(row(at))));
+  const item = element("li", "", element("span", "position dim", position), summary, ...dots);
+  if (at === cursor) item.ariaCurrent = "true";
+  item.onclick = () => moveTo(at);
+  return item;
+}
+
+function gapItem({ line, count }) {
+  const text = `gap: ${plural(count, "line")} left out${line ? ` at line ${grouped(line)}` : ""}`;
+  return element("li", "gap", element("span", "position"), element("span", "summary", text));
+}
+
 function showEvents() {
   const room = Math.max(1, Math.floor($("events").clientHeight / ROW_HEIGHT));
-  const first = clamp(cursor - (room >> 1), 1, Math.max(1, last - room + 1));
-  const items = [];
-  for (let at = first; at <= Math.min(last, first + room - 1); at++) {
-    const { position, kind } = row(at);
-    const changed = lanes.filter((lane) => lane.changedAt(at));
-    const dots = changed.map((lane) => tinted(element("i", ""), lane.changeAt(at).fails ? "--bad" : lane.hue));
-    const summary = element("span", "summary", legible(kind, 100), " ", element("span", "dim", preview(row(at))));
-    const item = element("li", "", element("span", "position dim", position), summary, ...dots);
-    if (at === cursor) item.ariaCurrent = "true";
-    item.onclick = () => moveTo(at);
-    items.push(item);
+  // Each entry is a row's cursor or a gap. Those nearest to the cursor are shown.
+  const entries = [];
+  for (let at = Math.max(0, cursor - room); at <= Math.min(last, cursor + room); at++) {
+    if (at) entries.push(at);
+    if (gaps.has(at)) entries.push(gaps.get(at));
   }
+  const first = clamp(entries.indexOf(cursor) - (room >> 1), 0, entries.length - room);
+  const items = entries.slice(first, first + room).map((entry) => (typeof entry === "number" ? eventItem(entry) : gapItem(entry)));
   $("events").replaceChildren(...items);
 
   const { line, time, version, text } = cursor ? row(cursor) : {};
   const about = [`line ${line}`, `version ${version}`, ...(time ? [new Date(time).toJSON()] : [])];
   $("about").textContent = cursor ? about.join(" · ") : "";
-  $("event").replaceChildren(cursor ? pretty(text) : element("span", "dim", "Before the first event."));
+  const opening = data.starts_late ? "Before this range." : "Before the first event.";
+  $("event").replaceChildren(cursor ? pretty(text) : element("span", "dim", opening));
 }
 
 function render() {
@@ -154,7 +171,7 @@ function moveTo(target) {
   bookmark = setTimeout(() => history.replaceState(null, "", `#${positionAt(cursor)}`), 250);
 }
 
-const moveToPosition = (position) => moveTo(bisect(last + 1, (at) => positionAt(at) <= position));
+const moveToPosition = (position) => moveTo(cursorAt(position));
 
 function moveToChange(direction) {
   const nearest = (lane) => lane.changes[direction > 0 ? lane.indexAt(cursor) + 1 : lane.indexAt(cursor - 1)]?.cursor;
@@ -229,15 +246,29 @@ for (const lane of lanes) {
   $("names").append(button);
 }
 
-const failures = lanes.flatMap((lane) => {
-  const at = lane.changes.find((change) => change.fails)?.cursor;
-  return at === undefined ? [] : [{ lane, at }];
-});
-const [failure] = failures.sort((one, other) => one.at - other.at);
-if (failure) {
-  $("failure").hidden = false;
-  $("failure").textContent = `${failure.lane.name} fails at ${positionAt(failure.at).toLocaleString("en")}`;
-  $("failure").onclick = () => moveTo(failure.at);
+function showBadge(id, text, onclick) {
+  Object.assign($(id), { hidden: false, textContent: text, onclick });
 }
+
+if (data.starts_late || data.stops_early) {
+  const range = last ? `: positions ${grouped(positionAt(1))} to ${grouped(positionAt(last))}` : "";
+  showBadge("part", `part of a log${range}`);
+}
+
+if (data.gaps.length) {
+  const leftOut = data.gaps.reduce((sum, gap) => sum + gap.count, 0);
+  const earlier = data.gaps.length - gaps.size;
+  const counted = `${plural(data.gaps.length, "gap")}${earlier ? ` (${grouped(earlier)} before this range)` : ""}`;
+  const [first = 0] = gaps.keys();
+  showBadge("gaps", `${counted}: ${plural(leftOut, "line")} left out`, () => moveTo([...gaps.keys()].find((at) => at > cursor) ?? first));
+}
+
+const failures = lanes.map((lane) => ({ lane, at: lane.firstFailure })).filter(({ at }) => at !== undefined);
+const [failure] = failures.sort((one, other) => one.at - other.at);
+const findings = lanes.filter((lane) => lane.wasFailing).map((lane) => `${lane.name} was already failing before this range`);
+if (failure) findings.push(`${failure.lane.name} fails at ${grouped(positionAt(failure.at))}`);
+const start = failure?.at ?? (findings.length ? 0 : last);
+if (findings.length) showBadge("failure", findings.join("; "), () => moveTo(start));
+
 if (location.hash) moveToPosition(Number(location.hash.slice(1)));
-else moveTo(failure?.at ?? last);
+else moveTo(start);
