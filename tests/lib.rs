@@ -4,6 +4,9 @@ pub mod opencode;
 
 use std::path::PathBuf;
 
+// For the programs that the lock's tests compile.
+pub use {foldlog, serde, serde_json};
+
 /// A file or folder of the recorded corpus, which is not part of this repository.
 ///
 /// # Panics

@@ -4,7 +4,7 @@ use crate::project::Project;
 
 /// The app renames its dependency on foldlog, and has no serde in its manifest.
 fn two_crates() -> Project {
-    let project = Project::new();
+    let project = Project::prebuilt();
     project.write(
         "Cargo.toml",
         r#"
@@ -47,7 +47,7 @@ fn two_crates() -> Project {
         edition = "2024"
         [dependencies]
         foldlog = { path = CORE }
-        serde = { version = "1", default-features = false, features = ["derive"] }
+        serde = { path = SERDE }
         "#,
     );
     project.write(

@@ -2,5 +2,6 @@
 
 mod edits;
 mod flow;
+mod prebuilt;
 mod project;
 mod verdicts;

@@ -3,7 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub(crate) struct Project(tempfile::TempDir);
+use crate::prebuilt;
+
+pub(crate) struct Project {
+    folder: tempfile::TempDir,
+    /// The crate that `CORE` stands for.
+    core: PathBuf,
+    target: PathBuf,
+}
 
 pub(crate) struct Output {
     pub ok: bool,
@@ -16,26 +23,59 @@ fn checkout() -> &'static Path {
 }
 
 impl Project {
+    /// A project that builds foldlog and its dependencies itself, which takes half a minute the first
+    /// time. Only a test that needs other features of them should use it.
+    #[allow(dead_code)]
     pub(crate) fn new() -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
+        let project = Self {
+            folder: tempfile::tempdir().unwrap(),
+            core: checkout().join("core"),
+            target: Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects"),
+        };
         // The same versions as the workspace, which cargo has fetched already.
         std::fs::copy(checkout().join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
         project
     }
 
-    pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+    /// A project that builds only its own code, against the libraries that these tests were built
+    /// with. Its manifests name them as `foldlog = { path = CORE }` and `serde = { path = SERDE }`.
+    pub(crate) fn prebuilt() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Self {
+            core: folder.path().join("prebuilt/foldlog"),
+            target: folder.path().join("target"),
+            folder,
+        };
+        for name in ["foldlog", "serde"] {
+            project.write(
+                &format!("prebuilt/{name}/Cargo.toml"),
+                &format!("[package]\nname = '{name}'\nedition = '2024'"),
+            );
+            project.write(
+                &format!("prebuilt/{name}/src/lib.rs"),
+                &format!("pub use foldlog_tests::{name}::*;"),
+            );
+        }
+        project.write(
+            ".cargo/config.toml",
+            &format!("build.rustflags = {:?}", prebuilt::flags()),
+        );
+        project
     }
 
-    /// Writes a file, in which `CORE` stands for the path of the `foldlog` crate.
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Writes a file, in which `CORE` and `SERDE` stand for the paths of those crates.
     pub(crate) fn write(&self, name: &str, text: &str) {
         let path = self.path(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(
-            path,
-            text.replace("CORE", &format!("'{}'", checkout().join("core").display())),
-        )
-        .unwrap();
+        let quoted = |path: &Path| format!("'{}'", path.display());
+        let text = text
+            .replace("CORE", &quoted(&self.core))
+            .replace("SERDE", &quoted(&self.path("prebuilt/serde")));
+        std::fs::write(path, text).unwrap();
     }
 
     pub(crate) fn read(&self, name: &str) -> String {
@@ -55,11 +95,11 @@ impl Project {
         let output = Command::new(env!("CARGO"))
             .args(["--offline", "--quiet", "--color=never"])
             .args(arguments.split(' '))
-            .current_dir(self.0.path())
-            .env(
-                "CARGO_TARGET_DIR",
-                Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects"),
-            )
+            .current_dir(self.folder.path())
+            .env("CARGO_TARGET_DIR", &self.target)
+            // These would replace the flags in the project's configuration.
+            .env_remove("RUSTFLAGS")
+            .env_remove("CARGO_ENCODED_RUSTFLAGS")
             .env("CARGO_PROFILE_DEV_DEBUG", "0")
             .env("CARGO_INCREMENTAL", "0")
             .env_remove("CI")

@@ -17,7 +17,7 @@ pub fn report<E: foldlog::EventSourced>(case: &str) {
     for event in foldlog::jsonl::open::<E>("shipped.jsonl").unwrap() {
         match event {
             Ok(event) if event.kind().to_string().eq_ignore_ascii_case("other") => println!("{case} {{}}"),
-            Ok(event) => println!("{case} {}", serde_json::to_string(&event).unwrap()),
+            Ok(event) => println!("{case} {}", foldlog_tests::serde_json::to_string(&event).unwrap()),
             Err(error) => println!("{case} {:?}", error.to_string()),
         }
     }
@@ -63,7 +63,7 @@ fn values<'a>(lines: &'a [String], (from, to): (&'a str, &'a str)) -> Vec<Value>
 
 #[test]
 fn breaking_edits_do_not_compile_and_harmless_ones_read_the_same() {
-    let project = Project::new();
+    let project = Project::prebuilt();
     project.write(
         "Cargo.toml",
         r#"
@@ -73,8 +73,7 @@ fn breaking_edits_do_not_compile_and_harmless_ones_read_the_same() {
         [workspace]
         [dependencies]
         foldlog = { path = CORE }
-        serde = { version = "1", default-features = false, features = ["derive"] }
-        serde_json = { version = "1", default-features = false }
+        serde = { path = SERDE }
         "#,
     );
     project.write("shipped.jsonl", include_str!("shipped.jsonl"));
