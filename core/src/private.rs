@@ -16,7 +16,7 @@ pub mod json {
 
 pub mod shape {
     pub use crate::shape::{
-        Enum, Fallback, Field, Id, Named, Record, Shape, Tagging, Variant, Version,
+        Detail, Enum, Fallback, Field, Id, Named, Record, Shape, Tagging, Variant, Version,
     };
 }
 

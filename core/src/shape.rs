@@ -37,7 +37,7 @@ pub enum Shape {
     Map(&'static Shape, &'static Shape),
     Struct(Record),
     Enum(Enum),
-    /// A derived type, which may contain itself.
+    /// A derived type, which may contain itself, or a library type with a [`Detail`].
     Named(Named),
     /// The nearest enclosing [`Shape::Named`] whose id is this [`Id::Generic`].
     Back(u64),
@@ -115,9 +115,11 @@ pub struct Version {
     pub later: &'static [(&'static str, u32)],
     /// The keys that this version adds, or renames from the key given.
     pub origins: &'static [(&'static str, Option<&'static str>)],
+    /// Whether this version adds a field that has no key: a tuple's, or a flattened one.
+    pub adds_keyless: bool,
 }
 
-/// A link to a derived type's shape.
+/// A link to a type's shape.
 #[derive(Clone, Copy)]
 pub struct Named {
     pub id: Id,
@@ -130,7 +132,42 @@ pub enum Id {
     Type(&'static str),
     /// A hash of a generic definition, which all its instances share.
     Generic(u64),
+    /// A library type, which never stands for itself in a cycle.
+    Library(Detail),
 }
+
+/// How a library type differs from the others that have the same JSON. Only the lock needs to know.
+#[derive(Clone, Copy)]
+pub enum Detail {
+    /// A set or map that keeps the order of its items.
+    Ordered,
+    /// A list that loses its order, as a heap does.
+    Unordered,
+    /// JSON that is kept as text.
+    Raw,
+}
+
+impl Detail {
+    /// What the lock file calls it.
+    pub(crate) const fn word(self) -> &'static str {
+        match self {
+            Self::Ordered => "ordered",
+            Self::Unordered => "unordered",
+            Self::Raw => "raw",
+        }
+    }
+}
+
+/// A [`Shape`] that resolves to `$shape`, and has that [`Detail`].
+macro_rules! detailed {
+    ($detail:ident, $shape:expr) => {
+        $crate::shape::Shape::Named($crate::shape::Named::new(
+            $crate::shape::Id::Library($crate::shape::Detail::$detail),
+            &const { $shape },
+        ))
+    };
+}
+pub(crate) use detailed;
 
 // SAFETY: the pointer comes from a `&'static Shape`, and a `Shape` is plain, read-only data.
 // It cannot stay a reference: rustc follows references when it validates a constant, so a type
@@ -161,6 +198,18 @@ impl Shape {
             shape = named.shape();
         }
         shape
+    }
+
+    /// What sets this type apart from the others that resolve to the same shape.
+    pub const fn detail(&self) -> Option<Detail> {
+        let mut shape = self;
+        while let Shape::Named(named) = shape {
+            if let Id::Library(detail) = named.id {
+                return Some(detail);
+            }
+            shape = named.shape();
+        }
+        None
     }
 
     /// Whether every value is certain to be something other than a JSON object.

@@ -19,6 +19,8 @@ pub(crate) enum Shape {
     Opaque(String),
     Up(usize),
     Holds(&'static str, Box<Shape>),
+    /// A shape with that `Detail`.
+    Detailed(&'static str, Box<Shape>),
     With(String, Box<Shape>),
     Array(usize, Box<Shape>),
     Tuple(Vec<Shape>),

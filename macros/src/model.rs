@@ -267,6 +267,16 @@ impl Kind {
 }
 
 impl Version {
+    /// Whether this version adds a field that has no key: a tuple's, or a flattened one.
+    pub(crate) fn adds_keyless(&self) -> bool {
+        let Some(Upcast::Fields(sources)) = &self.upcast else {
+            return false;
+        };
+        self.fields.iter().zip(sources).any(|(field, source)| {
+            matches!(source, Source::Added(_)) && (self.style != Style::Named || field.wire.flatten)
+        })
+    }
+
     pub(crate) fn newtype(&self) -> Option<&Field> {
         match (self.style, &*self.fields) {
             (Style::Unnamed, [field]) => Some(field),

@@ -9,7 +9,7 @@ use core::num::{Saturating, Wrapping};
 use core::ops::{Bound, Range, RangeInclusive};
 
 use super::Immutable;
-use crate::shape::{Enum, Fallback, Field, Record, Shape, Tagging, Variant, Version};
+use crate::shape::{Enum, Fallback, Field, Record, Shape, Tagging, Variant, Version, detailed};
 
 macro_rules! wrappers {
     ($([$($params:tt)*] $ty:ty, |$this:ident| $inner:expr, $own:expr;)*) => {$(
@@ -87,7 +87,7 @@ sequences! {
     [T: Immutable] VecDeque<T> => Shape::Seq(T::SHAPE), VecDeque::capacity, pairwise;
     [T: Immutable] LinkedList<T> => Shape::Seq(T::SHAPE), LinkedList::len, pairwise;
     [T: Immutable] BTreeSet<T> => Shape::Set(T::SHAPE), BTreeSet::len, pairwise;
-    [T: Immutable + Ord] BinaryHeap<T> => Shape::Set(T::SHAPE), BinaryHeap::capacity,
+    [T: Immutable + Ord] BinaryHeap<T> => detailed!(Unordered, Shape::Seq(T::SHAPE)), BinaryHeap::capacity,
         |a, b| pairwise(sorted(a), sorted(b));
 }
 
@@ -99,9 +99,9 @@ sequences! {
 }
 
 macro_rules! maps {
-    ($([$($params:tt)*] $ty:ty, $slots:expr;)*) => {$(
+    ($([$($params:tt)*] $ty:ty => $shape:expr, $slots:expr;)*) => {$(
         impl<$($params)*> Immutable for $ty {
-            const SHAPE: &'static Shape = &Shape::Map(K::SHAPE, V::SHAPE);
+            const SHAPE: &'static Shape = &$shape;
 
             fn heap_size(&self) -> usize {
                 let entries = self.iter().map(|(key, value)| key.heap_size() + value.heap_size());
@@ -126,13 +126,13 @@ macro_rules! maps {
 pub(super) use maps;
 
 maps! {
-    [K: Immutable + Ord, V: Immutable] BTreeMap<K, V>, BTreeMap::len;
+    [K: Immutable + Ord, V: Immutable] BTreeMap<K, V> => Shape::Map(K::SHAPE, V::SHAPE), BTreeMap::len;
 }
 
 #[cfg(feature = "std")]
 maps! {
     [K: Immutable + Eq + core::hash::Hash, V: Immutable, S: core::hash::BuildHasher]
-    std::collections::HashMap<K, V, S>, Self::capacity;
+    std::collections::HashMap<K, V, S> => Shape::Map(K::SHAPE, V::SHAPE), Self::capacity;
 }
 
 impl<T: Immutable> Immutable for Option<T> {
@@ -194,7 +194,7 @@ macro_rules! external {
                 aliases: &[],
                 untagged: false,
                 retired: false,
-                versions: &[Version { shape: $shape, unit: $unit, later: &[], origins: &[] }],
+                versions: &[Version { shape: $shape, unit: $unit, later: &[], origins: &[], adds_keyless: false }],
             }),*],
         })
     };

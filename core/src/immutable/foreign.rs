@@ -5,7 +5,7 @@ use alloc::string::String;
 use serde_json::{Map, Number, Value};
 
 use super::{Immutable, leaves};
-use crate::shape::Shape;
+use crate::shape::{Shape, detailed};
 
 leaves! {
     Number => Shape::Known("number");
@@ -22,7 +22,7 @@ leaves! {
 }
 
 impl Immutable for serde_json::value::RawValue {
-    const SHAPE: &'static Shape = &Shape::Json;
+    const SHAPE: &'static Shape = &detailed!(Raw, Shape::Json);
 
     fn heap_size(&self) -> usize {
         0
@@ -73,12 +73,12 @@ use super::collections::{maps, pairwise, sequences};
 #[cfg(feature = "indexmap")]
 maps! {
     [K: Immutable + Eq + core::hash::Hash, V: Immutable, S: core::hash::BuildHasher]
-    indexmap::IndexMap<K, V, S>, Self::capacity;
+    indexmap::IndexMap<K, V, S> => detailed!(Ordered, Shape::Map(K::SHAPE, V::SHAPE)), Self::capacity;
 }
 
 #[cfg(feature = "indexmap")]
 sequences! {
-    [T: Immutable, S] indexmap::IndexSet<T, S> => Shape::Set(T::SHAPE), Self::capacity, pairwise;
+    [T: Immutable, S] indexmap::IndexSet<T, S> => detailed!(Ordered, Shape::Set(T::SHAPE)), Self::capacity, pairwise;
 }
 
 #[cfg(feature = "jiff")]

@@ -84,8 +84,11 @@ impl File {
             shape,
             step: Step::Same,
         });
+        let words = match shape.detail() {
+            Some(detail) => format!("{words} {} {}", detail.word(), word(shape.resolved())),
+            None => format!("{words} {}", word(shape.resolved())),
+        };
         let shape = shape.resolved();
-        let words = format!("{words} {}", word(shape));
         match shape {
             Shape::Known(name) | Shape::Opaque(name) => {
                 self.line(path, &format!("{words} {}", escape(name)))

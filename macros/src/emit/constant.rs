@@ -23,6 +23,7 @@ pub(super) struct Version<'a> {
     pub unit: bool,
     pub later: &'a [(String, u32)],
     pub origins: &'a [(String, Option<String>)],
+    pub adds_keyless: bool,
 }
 
 pub(super) struct Field<'a> {
@@ -77,7 +78,7 @@ impl Variant<'_> {
 
 impl Version<'_> {
     pub(super) fn of(self, shape: TokenStream) -> TokenStream {
-        let unit = self.unit;
+        let (unit, adds_keyless) = (self.unit, self.adds_keyless);
         let later = self.later.iter().map(|(key, since)| quote!((#key, #since)));
         let origins = self.origins.iter().map(|(key, was)| {
             let was = option(was.as_ref());
@@ -88,6 +89,7 @@ impl Version<'_> {
             unit: #unit,
             later: &[#(#later),*],
             origins: &[#(#origins),*],
+            adds_keyless: #adds_keyless,
         })
     }
 }

@@ -26,6 +26,11 @@ pub(super) fn shape(locked: &Shape) -> TokenStream {
             let (name, inner) = (format_ident!("{name}"), shape(inner));
             quote!(#name(#inner))
         }
+        Shape::Detailed(detail, inner) => {
+            let (detail, inner) = (format_ident!("{detail}"), shape(inner));
+            let id = quote!(__foldlog::shape::Id::Library(__foldlog::shape::Detail::#detail));
+            quote!(Named(__foldlog::shape::Named::new(#id, &const { *#inner })))
+        }
         Shape::With(function, inner) => {
             let inner = shape(inner);
             quote!(With(#function, #inner))
@@ -80,6 +85,7 @@ fn version(locked: &Version) -> TokenStream {
         unit: locked.shape.is_none(),
         later: &[],
         origins: &locked.origins,
+        adds_keyless: false,
     }
     .of(shape(locked.shape.as_ref().unwrap_or(&no_fields)))
 }

@@ -89,6 +89,7 @@ fn variant(item: &Item, kind: &Kind) -> TokenStream {
             unit: version.style == Style::Unit && !version.with.is_some(),
             later: &version.later,
             origins: &version.origins,
+            adds_keyless: version.adds_keyless(),
         }
         .of(of_version(item, version))
     });

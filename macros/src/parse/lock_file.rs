@@ -212,6 +212,9 @@ impl<'n, 'a> Words<'n, 'a> {
             "option" => Shape::Holds("Option", inner(self)?),
             "list" => Shape::Holds("Seq", inner(self)?),
             "set" => Shape::Holds("Set", inner(self)?),
+            "ordered" => Shape::Detailed("Ordered", inner(self)?),
+            "unordered" => Shape::Detailed("Unordered", inner(self)?),
+            "raw" => Shape::Detailed("Raw", inner(self)?),
             "with" => Shape::With(self.name()?, inner(self)?),
             "array" => Shape::Array(self.number()?, inner(self)?),
             "tuple" => Shape::Tuple(

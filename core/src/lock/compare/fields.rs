@@ -95,7 +95,7 @@ const fn field(
         (None, _) => true,
         (Some(was), Some(is)) if same(was, is) => {
             // `0` and `None` are both defaults, but not the same value.
-            let alike = match (old.shape, new.shape.resolved()) {
+            let alike = match (old.shape.resolved(), new.shape.resolved()) {
                 (Shape::Int { .. }, Shape::Int { .. })
                 | (Shape::Set(_), Shape::Seq(_))
                 | (Shape::Up(_), _) => true,

@@ -4,7 +4,7 @@
 
 use super::path::{Place, Step};
 use super::report::{Fault, Owner, Report};
-use crate::shape::{Enum, Shape, Tagging, Variant, any, same};
+use crate::shape::{Detail, Enum, Shape, Tagging, Variant, any, same};
 
 /// What the enclosing types mean for a comparison.
 #[derive(Clone, Copy)]
@@ -73,7 +73,8 @@ pub(super) const fn shape(
         step,
     };
     let below = Some(here);
-    let fits = match (locked, today.resolved()) {
+    let fits = match (locked.resolved(), today.resolved()) {
+        _ if !keeps_detail(locked, today) => false,
         (Shape::Unit, Shape::Unit)
         | (Shape::Bool, Shape::Bool)
         | (Shape::Char, Shape::Char)
@@ -124,6 +125,10 @@ pub(super) const fn shape(
         }
         (Shape::Seq(locked), Shape::Seq(today)) | (Shape::Set(locked), Shape::Set(today)) => {
             return shape(locked, today, below, Step::Item, rules, report);
+        }
+        // Earlier releases froze a heap as a set.
+        (Shape::Set(locked), Shape::Seq(item)) if today.detail().is_some() => {
+            return shape(locked, item, below, Step::Item, rules, report);
         }
         (Shape::Set(locked) | Shape::Array(_, locked), Shape::Seq(today)) if !rules.exact => {
             return shape(locked, today, below, Step::Item, rules, report);
@@ -214,8 +219,19 @@ pub(super) const fn shape(
     fits || report.fault(here, rules.owner, Fault::Retyped(locked, today))
 }
 
+/// Whether today's type keeps all that the locked one did, of what their JSON does not show.
+const fn keeps_detail(locked: &Shape, today: &Shape) -> bool {
+    match (locked.detail(), today.detail()) {
+        _ if matches!(today.resolved(), Shape::Option(_)) => true,
+        (Some(Detail::Ordered), None) => matches!(today.resolved(), Shape::Seq(_)),
+        (Some(Detail::Raw), None) | (Some(Detail::Ordered), Some(Detail::Unordered)) => false,
+        (None, Some(Detail::Unordered)) => matches!(locked, Shape::Set(_)),
+        _ => true,
+    }
+}
+
 const fn is_never_null(locked: &Shape) -> bool {
-    match locked {
+    match locked.resolved() {
         Shape::Unit
         | Shape::Json
         | Shape::Opaque(_)
