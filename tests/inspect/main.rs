@@ -6,6 +6,7 @@ mod decisions;
 #[path = "../../examples/chat/events.rs"]
 mod events;
 mod fixtures;
+mod planted;
 #[path = "../../examples/inspect/projections.rs"]
 #[allow(dead_code)]
 mod projections;
@@ -14,5 +15,6 @@ mod report;
 mod report_routes;
 mod run;
 mod shrink;
+mod stand_ins;
 mod terminal;
 mod walk_through;

@@ -116,8 +116,8 @@ fn no_secret_is_in_a_default_export_shrunk_fixture_or_report() {
 }
 
 #[test]
-fn tags_enum_values_and_typed_values_stay() {
-    let [texts, mut typed_out, ..] = <[Value; 6]>::try_from(
+fn tags_keys_and_enum_values_stay() {
+    let [texts, typed_out, ..] = <[Value; 6]>::try_from(
         Tool::new("flat", flat_log())
             .ok("export log.jsonl")
             .records(),
@@ -126,13 +126,9 @@ fn tags_enum_values_and_typed_values_stay() {
     let kept = [
         "/type",
         "/list/1",
-        "/pair/1",
         "/colours/0",
         "/shapes/0",
-        "/loose/0",
-        "/loose/1",
         "/versioned/1/v",
-        "/foreign/level",
     ];
     for pointer in kept {
         assert_eq!(
@@ -141,17 +137,16 @@ fn tags_enum_values_and_typed_values_stay() {
             "{pointer}"
         );
     }
-    assert!(texts.pointer("/tree/branches/0/leaf").is_some());
+    for declared in ["/tree/branches/0/leaf", "/loose/1/count", "/foreign/level"] {
+        assert!(texts.pointer(declared).is_some(), "{declared}");
+    }
 
     assert_eq!(typed_out["id"], typed_out["same_id"]);
     assert_eq!(
         typed_out["peer"],
-        format!("{}:443", typed_out["ip"].as_str().unwrap())
+        format!("{}:1", typed_out["ip"].as_str().unwrap())
     );
-    for personal in ["id", "same_id", "ip", "peer"] {
-        typed_out[personal] = typed()[personal].clone();
-    }
-    assert_eq!(typed_out, typed());
+    assert!(typed_out.pointer("/by_colour/Red").is_some());
 }
 
 #[test]
@@ -208,7 +203,7 @@ fn an_answer_that_reads_text_names_the_field_to_keep_and_nothing_is_written() {
     );
     tool.run("export log.jsonl --keep vai")
         .exits(1)
-        .says("--keep vai matches no text");
+        .says("--keep vai matches no value");
 }
 
 #[test]

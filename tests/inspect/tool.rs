@@ -2,6 +2,7 @@
 
 #[path = "../../examples/inspect/main.rs"]
 mod chat;
+mod clinic;
 mod document;
 mod ledger;
 mod secrets;
@@ -14,6 +15,8 @@ fn main() -> ExitCode {
     match std::env::var("EVENTS").as_deref() {
         Ok("document") => document::main(),
         Ok("unordered") => document::unordered(),
+        Ok("clinic") => clinic::with_answers(),
+        Ok("clinic_envelope") => clinic::in_envelope(),
         Ok("ledger") => ledger::main(),
         Ok("strict") => ledger::strict(),
         Ok("flat") => secrets::flat(),

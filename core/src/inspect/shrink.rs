@@ -65,7 +65,7 @@ impl<E: EventSourced> Job<'_, E> {
             .iter()
             .map(|&(index, _)| log[index].clone())
             .collect();
-        // The culprit's course is the bug, so it is checked even if it was not chosen.
+        // The fixture must still show the bug, so its answer is checked even if it was not chosen.
         let others = self
             .lanes
             .iter()

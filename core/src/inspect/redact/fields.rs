@@ -1,21 +1,32 @@
-//! The names by which `--keep` picks out slots: `KIND:path.to.field`, or a path in an envelope.
+//! The names by which `--keep` picks out values: `KIND:path.to.field`, or a path in an envelope.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+/// Ids that [`Fields`] gave out.
+pub(super) type FieldSet = BTreeSet<usize>;
 
 #[derive(Default)]
 pub(super) struct Fields {
-    /// Indices into `list`, of values and of keys.
-    ids: [HashMap<String, usize>; 2],
-    list: Vec<Field>,
+    ids: HashMap<(Path, Role), usize>,
+    list: Vec<(Path, Role)>,
 }
 
-#[derive(Clone, Default)]
-pub(super) struct Field {
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Path {
     pub(super) name: String,
-    /// Where the path starts in `name`.
+    /// The length of the `KIND:` that starts `name`.
     pub(super) kind_len: usize,
-    /// An undeclared key, which is needed to reach anything under it.
-    pub(super) is_key: bool,
+}
+
+/// One path can hold values of several roles, and each is a field of its own.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Role {
+    /// Only the user can keep it.
+    Text,
+    /// An undeclared key, which is text that is needed to reach anything under it.
+    Key,
+    /// A value whose type says that it is a number or a time. An answer's need keeps it.
+    Quantity,
 }
 
 /// `a.b.c` gives `a` and `a.b`.
@@ -24,50 +35,65 @@ fn ancestors(name: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Fields {
-    pub(super) fn id(&mut self, field: &Field) -> usize {
-        let ids = &mut self.ids[usize::from(field.is_key)];
-        ids.get(&field.name).copied().unwrap_or_else(|| {
-            ids.insert(field.name.clone(), self.list.len());
-            self.list.push(field.clone());
-            self.list.len() - 1
-        })
+    pub(super) fn id(&mut self, path: &Path, role: Role) -> usize {
+        *self
+            .ids
+            .entry((path.clone(), role))
+            .or_insert_with_key(|field| {
+                self.list.push(field.clone());
+                self.list.len() - 1
+            })
     }
 
-    /// For each id, whether one of `patterns` names the field or something that holds it.
-    pub(super) fn kept(&self, patterns: &[&str]) -> Vec<bool> {
+    pub(super) fn name(&self, id: usize) -> &str {
+        &self.list[id].0.name
+    }
+
+    pub(super) fn role(&self, id: usize) -> Role {
+        self.list[id].1
+    }
+
+    pub(super) fn quantities(&self) -> Vec<usize> {
+        (0..self.list.len())
+            .filter(|&id| self.role(id) == Role::Quantity)
+            .collect()
+    }
+
+    /// The fields that one of `patterns` names, or that are inside something that it names.
+    pub(super) fn matching(&self, patterns: &[&str]) -> FieldSet {
         let on_the_way: HashSet<_> = patterns
             .iter()
             .flat_map(|pattern| ancestors(pattern))
             .collect();
         let patterns: HashSet<_> = patterns.iter().copied().collect();
-        let is_kept = |field: &Field| {
-            [0, field.kind_len].into_iter().any(|start| {
-                let name = &field.name[start..];
+        let matches = |&id: &usize| {
+            let (path, role) = &self.list[id];
+            [0, path.kind_len].into_iter().any(|start| {
+                let name = &path.name[start..];
                 // `--keep message` is a field, and never the first part of the kind `message.delta`.
                 let mut holders =
-                    ancestors(name).filter(|holder| start + holder.len() > field.kind_len);
+                    ancestors(name).filter(|holder| start + holder.len() > path.kind_len);
                 patterns.contains(name)
                     || holders.any(|holder| patterns.contains(holder))
-                    || field.is_key && on_the_way.contains(name)
+                    || *role == Role::Key && on_the_way.contains(name)
             })
         };
-        self.list.iter().map(is_kept).collect()
+        (0..self.list.len()).filter(matches).collect()
     }
 
     /// The narrowest patterns that together keep everything, shortest first.
-    pub(super) fn leaves(&self) -> Vec<&str> {
-        let holders: HashSet<_> = self
-            .list
-            .iter()
-            .flat_map(|field| ancestors(&field.name))
+    pub(super) fn narrowest_patterns(&self) -> Vec<&str> {
+        let fields = self.list.iter().map(|(path, role)| (&*path.name, *role));
+        let holders: HashSet<_> = fields
+            .clone()
+            .flat_map(|(name, _)| ancestors(name))
             .collect();
-        let leaves = self
-            .list
-            .iter()
-            .filter(|field| !field.is_key || !holders.contains(&*field.name));
-        let mut leaves: Vec<_> = leaves.map(|field| &*field.name).collect();
-        leaves.sort_unstable_by_key(|name| (name.len(), *name));
-        leaves.dedup();
-        leaves
+        let mut patterns: Vec<_> = fields
+            .filter(|(name, role)| *role != Role::Key || !holders.contains(name))
+            .map(|(name, _)| name)
+            .collect();
+        patterns.sort_unstable_by_key(|name| (name.len(), *name));
+        patterns.dedup();
+        patterns
     }
 }

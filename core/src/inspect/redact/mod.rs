@@ -1,21 +1,24 @@
-//! Replaces people's text in stored lines with stand-ins.
+//! Replaces people's data in stored lines with stand-ins.
 //!
-//! The schema proves which parts of a line are structure. Every other part is a slot, and gets a
-//! stand-in unless the user keeps its field. The result must load and give the same answers.
+//! The schema proves which parts of a line are structure. Every other part gets a stand-in, unless
+//! the user keeps its field, or it is a number or a time that an answer depends on. The result
+//! must load and give the same answers.
 
-mod course;
+mod answers;
 mod fields;
-mod fit;
-mod slots;
-mod stand_in;
+mod number;
+mod order;
+mod rewrite;
+mod syntax;
+mod text;
+mod time;
+mod untagged;
+mod walk;
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 
-use self::fields::Fields;
-use self::slots::Slot;
-use self::stand_in::StandIns;
-use super::answer::guarded;
+use self::fields::FieldSet;
+use self::rewrite::{Mode, Plan, Rewriter};
 use super::args::Keep;
 use super::console::{Console, Progress};
 use super::failure::Failure;
@@ -23,12 +26,14 @@ use super::lane::Lane;
 use super::minimize::minimize;
 use super::source::Held;
 use crate::EventSourced;
-use crate::event::object;
-use crate::json::{self, Decoder};
+use crate::event::schema::LOG_KEY;
+
+/// Most attempts fail within this many lines, so a long log is first tried only so far.
+const QUICK_TRIAL: usize = 500;
 
 /// The answers of `lanes` are compared from the position `from` on.
 pub(super) fn redact<E: EventSourced>(
-    mut lines: Vec<Held>,
+    lines: Vec<Held>,
     from: u64,
     lanes: &[&Lane<E>],
     keep: &Keep,
@@ -37,156 +42,137 @@ pub(super) fn redact<E: EventSourced>(
     if keep.all {
         return Ok(lines);
     }
-    let mut fields = Fields::default();
-    let slots = lines.iter_mut().map(|line| {
-        if let Cow::Owned(mended) = json::mend_surrogates(&line.text) {
-            line.text = mended;
-        }
-        slots::find(E::SCHEMA, &line.text, &mut fields)
-    });
-    let slots = slots.collect();
     let progress = console.progress();
-    let redactor = Redactor {
-        lines,
+    let rewriter = Rewriter::new::<E>(lines);
+    let patterns: Vec<_> = keep.fields.iter().map(String::as_str).collect();
+    for pattern in &patterns {
+        if *pattern != LOG_KEY && rewriter.fields.matching(&[pattern]).is_empty() {
+            progress.note(format_args!(
+                "--keep {pattern} matches no value in these events"
+            ));
+        }
+    }
+    let kept = rewriter.fields.matching(&patterns);
+    let search = Search {
+        rewriter,
         from,
-        slots,
-        fields,
-        stand_ins: StandIns::new()?,
         lanes,
         progress,
     };
-
-    let kept: Vec<_> = keep.fields.iter().map(String::as_str).collect();
-    for field in kept
-        .iter()
-        .filter(|field| !redactor.fields.kept(&[field]).contains(&true))
-    {
-        redactor.progress.note(format_args!(
-            "--keep {field} matches no text in these events"
-        ));
+    let mut lines = search.redact(&kept)?;
+    // No step sees when a line was recorded, so no answer can depend on that.
+    if !patterns.contains(&LOG_KEY) {
+        lines.iter_mut().for_each(|line| line.millis = None);
     }
-    redactor
-        .attempt(&kept)
-        .map_err(|harm| redactor.advise(&harm, &kept))
+    Ok(lines)
 }
 
-struct Redactor<'a, E> {
-    lines: Vec<Held>,
+/// What redaction would break.
+enum Problem {
+    Unloadable { line: u64 },
+    Diverges { answer: &'static str, position: u64 },
+}
+
+/// Looks for the fewest fields that must be kept.
+struct Search<'a, E> {
+    rewriter: Rewriter,
     from: u64,
-    slots: Vec<Vec<Slot>>,
-    fields: Fields,
-    stand_ins: StandIns,
     lanes: &'a [&'a Lane<E>],
     progress: Progress,
 }
 
-/// What redaction would break.
-enum Harm {
-    Unloadable { number: u64 },
-    Diverges { lane: &'static str, position: u64 },
-}
-
-impl<E: EventSourced> Redactor<'_, E> {
-    fn attempt(&self, keep: &[&str]) -> Result<Vec<Held>, Harm> {
-        let kept = self.fields.kept(keep);
-        // Text that is kept in one field is kept in all, so that what was equal stays equal.
-        let mut spared = HashSet::new();
-        for (line, slots) in self.lines.iter().zip(&self.slots) {
-            let slots = slots.iter().filter(|slot| kept[slot.field]);
-            spared.extend(slots.filter_map(|slot| object::string(&line.text[slot.range.clone()])));
-        }
-        loop {
-            match self.rewrite(&kept, &spared) {
-                Ok(lines) => {
-                    return course::compare(
-                        self.lanes,
-                        [&self.lines, &lines],
-                        self.from,
-                        &self.progress,
-                    )
-                    .map(|()| lines);
-                }
-                // The schema cannot see into an opaque type, but serde names the fields and the
-                // variants that it expects. Having seen only stand-ins, it can name no secret.
-                Err((number, complaint)) => {
-                    let before = spared.len();
-                    spared.extend(expected_names(&complaint).map(|name| Cow::Owned(name.into())));
-                    if spared.len() == before {
-                        return Err(Harm::Unloadable { number });
-                    }
-                }
-            }
-        }
-    }
-
-    /// Fails with the number of a line that does not load, and the decoder's complaint.
-    fn rewrite(
-        &self,
-        kept: &[bool],
-        spared: &HashSet<Cow<'_, str>>,
-    ) -> Result<Vec<Held>, (u64, String)> {
-        let (decoder, mut events) = (Decoder::<E>::new(), Vec::new());
-        self.progress
-            .begin("redacting", Some(self.lines.len() as u64));
-        let rewrite = |(index, (line, slots)): (usize, (&Held, &Vec<Slot>))| {
-            self.progress.reach(index as u64);
-            let (mut text, mut copied) = (String::new(), 0);
-            for slot in slots.iter().filter(|slot| !kept[slot.field]) {
-                let json = &line.text[slot.range.clone()];
-                if object::string(json).is_none_or(|text| !spared.contains(&text)) {
-                    text += &line.text[copied..slot.range.start];
-                    text += &self.stand_ins.replace(slot.form, json);
-                    copied = slot.range.end;
-                }
-            }
-            text += &line.text[copied..];
-            events.clear();
-            match guarded(|| decoder.decode(&text, &mut events)) {
-                Ok(Ok(())) => Ok(Held { text, ..*line }),
-                Ok(Err(error)) => Err((line.number, error.to_string())),
-                Err(_) => Err((line.number, String::new())),
-            }
+impl<E: EventSourced> Search<'_, E> {
+    /// Keeps `kept`, and the numbers and times that an answer depends on.
+    fn redact(&self, kept: &FieldSet) -> Result<Vec<Held>, Failure> {
+        let fields = &self.rewriter.fields;
+        let numbers = fields.quantities();
+        let plan = |more: &[usize], mode| {
+            self.rewriter
+                .plan(kept.iter().chain(more).copied().collect(), mode)
         };
-        self.lines
-            .iter()
-            .zip(&self.slots)
-            .enumerate()
-            .map(rewrite)
-            .collect()
-    }
+        let works = |more: &[usize], mode| self.attempt(&plan(more, mode)).is_ok();
 
-    /// Finds a set of fields to keep, of which none can be spared.
-    fn advise(&self, harm: &Harm, kept: &[&str]) -> Failure {
-        let mut needed = self.fields.leaves();
-        if let Err(Harm::Diverges { lane, position }) = self.attempt(&needed) {
-            return Failure::Finding(format!(
-                "`{lane}` is not pure: two replays disagree at position {position}; nothing was written"
+        let lines = self
+            .check(kept.clone())
+            .map_err(|problem| self.advise(&problem, kept))?;
+        if numbers.is_empty() {
+            return Ok(lines);
+        }
+        // Keeping a field also fixes the values that equal its own, so it could pass for another
+        // field that is needed. The first step leaves only those that answers do read.
+        let read = smallest_subset(numbers, |more| {
+            works(more, Mode::Disturbed) && works(more, Mode::Ordered)
+        });
+        let needed = smallest_subset(read.clone(), |more| works(more, Mode::Ordered));
+        let plan = plan(&needed, Mode::Ordered);
+        let lines = self.attempt(&plan).map_err(|problem| not_pure(&problem))?;
+
+        let changed = self.rewriter.changed_fields(&plan);
+        let mut names: Vec<_> = (read.iter())
+            .filter(|field| !kept.contains(field) && !changed.contains(field))
+            .map(|&field| fields.name(field))
+            .collect();
+        names.sort_unstable();
+        if !names.is_empty() {
+            self.progress.note(format_args!(
+                "kept the numbers and times that answers depend on: {}",
+                names.join(", ")
             ));
         }
-        minimize(needed.len(), |run| {
-            let suffices = self
-                .attempt(&[kept, &needed[..run.start], &needed[run.end..]].concat())
-                .is_ok();
-            if suffices {
-                needed.drain(run);
-            }
-            Some(suffices)
-        });
+        Ok(lines)
+    }
+
+    /// Whether it is enough for the user to keep `kept`. The lines that it gives have every number.
+    fn check(&self, mut kept: FieldSet) -> Result<Vec<Held>, Problem> {
+        let numbers = self.rewriter.fields.quantities();
+        if !numbers.is_empty() {
+            // A type that refuses a stand-in, as a card number with a check digit does, is not an
+            // answer's need. Only the user may keep its field.
+            let plan = self.rewriter.plan(kept.clone(), Mode::Ordered);
+            self.rewriter
+                .rewrite::<E>(&plan, self.rewriter.lines.len(), &self.progress)?;
+            kept.extend(numbers);
+        }
+        self.attempt(&self.rewriter.plan(kept, Mode::Ordered))
+    }
+
+    /// The redacted lines, if they load and give the same answers.
+    fn attempt(&self, plan: &Plan<'_>) -> Result<Vec<Held>, Problem> {
+        let original = &self.rewriter.lines;
+        let up_to = |len: usize| {
+            let lines = self.rewriter.rewrite::<E>(plan, len, &self.progress)?;
+            let pair = [&original[..len], &lines];
+            answers::compare(self.lanes, pair, &plan.order, self.from, &self.progress)?;
+            Ok(lines)
+        };
+        let trial = original.partition_point(|line| line.position < self.from) + QUICK_TRIAL;
+        if trial < original.len() / 2 {
+            up_to(trial)?;
+        }
+        up_to(original.len())
+    }
+
+    /// Finds the `--keep` flags that would solve `problem`, of which none can be dropped.
+    fn advise(&self, problem: &Problem, kept: &FieldSet) -> Failure {
+        let fields = &self.rewriter.fields;
+        let check = |patterns: &[&str]| self.check(kept | &fields.matching(patterns));
+        let everything = fields.narrowest_patterns();
+        if let Err(problem) = check(&everything) {
+            return not_pure(&problem);
+        }
+        let mut needed = smallest_subset(everything, |patterns| check(patterns).is_ok());
         needed.sort_unstable();
-        let flags: Vec<_> = needed
-            .iter()
+        let flags: Vec<_> = (needed.iter())
             .map(|field| format!("--keep {}", for_shell(field)))
             .collect();
         let flags = flags.join(" ");
-        let message = match harm {
-            Harm::Unloadable { number } => {
-                format!(
-                    "line {number} would not load once redacted, so nothing was written; add {flags}"
-                )
-            }
-            Harm::Diverges { lane, position } => format!(
-                "redaction would change `{lane}` at position {position}, so nothing was written; \
-                 add {flags}, or leave the answer out with --skip {lane}"
+        let message = match problem {
+            Problem::Unloadable { line } => format!(
+                "line {line} would not load once redacted, so nothing was written; add {flags}"
+            ),
+            Problem::Diverges { answer, position } => format!(
+                "redaction would change `{answer}` at position {position}, so nothing was written; \
+                 add {flags}, or leave the answer out with --skip {answer}"
             ),
         };
         Failure::Unfaithful {
@@ -196,15 +182,29 @@ impl<E: EventSourced> Redactor<'_, E> {
     }
 }
 
-fn expected_names(complaint: &str) -> impl Iterator<Item = &str> {
-    let expected = complaint
-        .split_once("missing field")
-        .or_else(|| complaint.split_once(", expected"));
-    expected
-        .map_or("", |(_, names)| names)
-        .split('`')
-        .skip(1)
-        .step_by(2)
+/// Removes items, the earlier ones first, for as long as those that are left are `enough`.
+fn smallest_subset<T: Copy>(mut items: Vec<T>, enough: impl Fn(&[T]) -> bool) -> Vec<T> {
+    minimize(items.len(), |run| {
+        let rest = [&items[..run.start], &items[run.end..]].concat();
+        let removed = enough(&rest);
+        if removed {
+            items = rest;
+        }
+        Some(removed)
+    });
+    items
+}
+
+/// The failure for a problem with lines that are known to be good.
+fn not_pure(problem: &Problem) -> Failure {
+    Failure::Finding(match problem {
+        Problem::Unloadable { line } => {
+            format!("line {line} loaded once and then did not; nothing was written")
+        }
+        Problem::Diverges { answer, position } => format!(
+            "`{answer}` is not pure: two replays disagree at position {position}; nothing was written"
+        ),
+    })
 }
 
 /// A field can be named by a key from the log, and the advice is meant to be pasted.

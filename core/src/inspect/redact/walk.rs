@@ -1,34 +1,54 @@
 //! Walks a stored line beside its schema, and lists every part that is not proved to be structure.
 
 use std::mem;
+use std::net::{IpAddr, SocketAddr};
 use std::ops::Range;
 
-use super::fields::{Field, Fields};
-use super::fit::{self, entries, is_number, items};
-use super::stand_in::Form;
+use super::fields::{Fields, Path, Role};
+use super::order::Quantity;
+use super::syntax::{
+    bits, entries, hyphenated, is_calendar_name, is_number, items, variant_named, whole_list,
+};
+use super::text::{Form, TextStandIns};
+use super::{number, time, untagged};
 use crate::event::object::{self, Entry};
 use crate::event::schema::{Envelope, LOG_KEY, Schema};
 use crate::shape::{Enum, Id, Named, Record, Shape, Tagging, Variant};
 
-pub(super) struct Slot {
+/// A part of a line that may be someone's data.
+pub(super) struct UserValue {
     pub(super) range: Range<usize>,
     pub(super) field: usize,
-    pub(super) form: Form,
+    pub(super) content: Content,
 }
 
-/// The slots of `line`, which is sound JSON without lone surrogates, from left to right.
-pub(super) fn find(schema: &'static Schema, line: &str, fields: &mut Fields) -> Vec<Slot> {
+pub(super) enum Content {
+    /// Its stand-in, as JSON, is the same whatever is kept.
+    Text {
+        stand_in: String,
+    },
+    Quantity(Quantity),
+}
+
+/// The values of `line`, which is valid JSON without lone surrogates, from left to right.
+pub(super) fn find(
+    schema: &'static Schema,
+    line: &str,
+    fields: &mut Fields,
+    stand_ins: &mut TextStandIns,
+) -> Vec<UserValue> {
     let mut walk = Walk {
         line,
         schema,
         fields,
-        field: Field::default(),
+        stand_ins,
+        path: Path::default(),
         enclosing: Vec::new(),
-        slots: Vec::new(),
+        values: Vec::new(),
     };
     walk.value(Envelope::HOLE, line);
-    walk.slots.sort_unstable_by_key(|slot| slot.range.start);
-    walk.slots
+    walk.values.sort_unstable_by_key(|value| value.range.start);
+    walk.values
 }
 
 struct Walk<'a> {
@@ -36,121 +56,118 @@ struct Walk<'a> {
     /// What the next [`Envelope::HOLE`] holds.
     schema: &'static Schema,
     fields: &'a mut Fields,
-    field: Field,
+    stand_ins: &'a mut TextStandIns,
+    path: Path,
     enclosing: Vec<Named>,
-    slots: Vec<Slot>,
-}
-
-fn is_byte(shape: &Shape) -> bool {
-    matches!(
-        shape.resolved(),
-        Shape::Int {
-            bits: 8,
-            signed: false,
-            ..
-        }
-    )
+    values: Vec<UserValue>,
 }
 
 impl<'a> Walk<'a> {
     fn value(&mut self, shape: &Shape, json: &'a str) {
-        if matches!(json, "null" | "true" | "false") {
+        if matches!(json, "null" | "true" | "false" | "\"\"") {
             return;
         }
-        if json.starts_with('{')
-            && let Some(mut entries) = entries(json)
-        {
-            self.claim(shape, json, &mut entries);
+        if let Some(mut entries) = entries(json) {
+            self.take_declared(shape, json, &mut entries);
             return self.undeclared(&Shape::Json, &mut entries);
         }
         match shape {
             Shape::Known("event") => self.value(&Shape::Enum(*self.schema.kinds), json),
+            Shape::Known(name) if is_calendar_name(name, json) => {}
+            Shape::Known(name) if let Some(time) = time::parse(name, json) => {
+                self.push(json, Role::Quantity, Content::Quantity(time));
+            }
             Shape::Enum(kinds) => match kinds.tagging {
-                Tagging::External if fit::named(kinds, json).is_some() => {}
+                Tagging::External if variant_named(kinds, json).is_some() => {}
                 Tagging::Bare => self.value(version_of(&kinds.variants[0], 1), json),
-                _ => self.value(fit::untagged(kinds, json).unwrap_or(&Shape::Json), json),
+                _ => self.value(untagged::variant(kinds, json).unwrap_or(&Shape::Json), json),
             },
             Shape::Named(_) | Shape::Back(_) | Shape::Option(_) | Shape::With(..) => {
                 self.inside(shape, |walk, inner| walk.value(inner, json));
             }
-            _ => match (object::string(json), items(json)) {
-                (Some(text), _) => self.text(shape, json, &text),
-                (_, Some(items)) => self.list(shape, json, &items),
-                _ => self.number(shape, json),
-            },
+            _ if let Some(items) = items(json) => self.list(shape, json, &items),
+            _ => self.scalar(shape, json),
         }
     }
 
-    fn text(&mut self, shape: &Shape, json: &'a str, text: &str) {
-        let form = match shape {
-            _ if text.is_empty() => return,
-            // The keys of maps, and values that a function converts.
-            Shape::Bool if matches!(text, "true" | "false") => return,
-            Shape::Int { .. } | Shape::Float { .. } if text.parse::<f64>().is_ok() => return,
-            Shape::Seq(item) | Shape::Array(_, item) if is_byte(item) => Form::Encoded,
-            Shape::Char => Form::Char,
-            Shape::Known("uuid") => Form::Uuid,
-            Shape::Known(
-                "ip" | "ipv4" | "ipv6" | "socket" | "socketv4" | "socketv6" | "c-string",
-            ) => Form::Text,
-            Shape::Known(_) if fit::is_typed(text) => return,
-            Shape::Opaque(_) if fit::is_time(text) => return,
-            _ => Form::Text,
+    fn scalar(&mut self, shape: &Shape, json: &'a str) {
+        // A number is in quotes when it is a map's key, a decimal, or converted by a function.
+        let is_numeric = matches!(
+            shape,
+            Shape::Int { .. } | Shape::Float { .. } | Shape::Known("decimal")
+        );
+        if (is_numeric || is_number(json))
+            && let Some(number) = number::parse(shape, json)
+        {
+            return self.push(json, Role::Quantity, Content::Quantity(number));
+        }
+        let text = object::string(json).unwrap_or(json.into());
+        // A library type has several spellings of one value, which must share a stand-in.
+        let (form, text) = match shape {
+            Shape::Bool if matches!(&*text, "true" | "false") => return,
+            // It may be a time, and then only a time loads. As text, it needs the user to keep it.
+            Shape::Opaque(_)
+                if !text.contains('[')
+                    && let Some(time) = time::parse_date(&text) =>
+            {
+                return self.push(json, Role::Text, Content::Quantity(time));
+            }
+            Shape::Seq(item) | Shape::Array(_, item) if bits(item) == Some(8) => {
+                (Form::EncodedBytes, text)
+            }
+            Shape::Char => (Form::Char, text),
+            Shape::Known("uuid") => (Form::String, hyphenated(&text).into()),
+            Shape::Known("ip" | "ipv6") if let Ok(ip) = text.parse::<IpAddr>() => {
+                (Form::String, ip.to_string().into())
+            }
+            Shape::Known("socket" | "socketv6") if let Ok(socket) = text.parse::<SocketAddr>() => {
+                (Form::String, socket.to_string().into())
+            }
+            _ => (Form::String, text),
         };
-        self.slot(json, form);
-    }
-
-    fn number(&mut self, shape: &Shape, json: &'a str) {
-        match shape {
-            _ if !is_number(json) => self.slot(json, Form::Text),
-            Shape::Int { .. } | Shape::Float { .. } | Shape::Known(_) | Shape::Opaque(_) => {}
-            _ => self.slot(json, Form::Number),
-        }
+        self.push_text(json, Role::Text, form, &text);
     }
 
     fn list(&mut self, shape: &Shape, json: &'a str, items: &[&'a str]) {
-        let all_bytes = || items.iter().all(|item| item.parse::<u8>().is_ok());
-        match shape {
-            _ if items.is_empty() => {}
-            // Bytes and characters are text, which stand-ins one by one would only encipher.
-            Shape::Seq(item) if is_byte(item) => self.slot(json, Form::Bytes(None)),
-            Shape::Seq(item) if matches!(item.resolved(), Shape::Char) => {
-                self.slot(json, Form::Chars)
-            }
-            Shape::Known("os-string" | "c-string") => self.slot(json, Form::Bytes(None)),
-            Shape::Array(_, item) if is_byte(item) => {
-                self.slot(json, Form::Bytes(Some(items.len())))
-            }
-            Shape::Opaque(_) | Shape::Known("uuid") if all_bytes() => {
-                self.slot(json, Form::Bytes(Some(items.len())))
-            }
-            _ => {
-                for (index, json) in items.iter().enumerate() {
-                    let item = match shape {
-                        Shape::Seq(item) | Shape::Set(item) | Shape::Array(_, item) => Some(*item),
-                        Shape::Tuple(shapes) => shapes.get(index).copied(),
-                        Shape::Struct(record) => record.fields.get(index).map(|field| field.shape),
-                        Shape::Known(_) | Shape::Opaque(_) => Some(shape),
-                        _ => None,
-                    };
-                    self.value(item.unwrap_or(&Shape::Json), json);
-                }
-            }
+        if items.is_empty() {
+            return;
+        }
+        if let Some((role, form)) = whole_list(shape, items) {
+            let texts = items
+                .iter()
+                .map(|&item| object::string(item).unwrap_or(item.into()));
+            return self.push_text(json, role, form, &texts.collect::<Vec<_>>().join(","));
+        }
+        for (index, json) in items.iter().enumerate() {
+            let item = match shape {
+                Shape::Seq(item) | Shape::Set(item) | Shape::Array(_, item) => Some(*item),
+                Shape::Tuple(shapes) => shapes.get(index).copied(),
+                Shape::Struct(record) => record.fields.get(index).map(|field| field.shape),
+                Shape::Opaque(_) => Some(shape),
+                _ => None,
+            };
+            self.value(item.unwrap_or(&Shape::Json), json);
         }
     }
 
     /// Takes from `entries`, which are left of the object `json`, those that `shape` accounts for.
-    fn claim(&mut self, shape: &Shape, json: &'a str, entries: &mut Vec<Entry<'a>>) {
+    fn take_declared(&mut self, shape: &Shape, json: &'a str, entries: &mut Vec<Entry<'a>>) {
         match shape {
             Shape::Named(_) | Shape::Back(_) | Shape::Option(_) | Shape::With(..) => {
-                self.inside(shape, |walk, inner| walk.claim(inner, json, entries));
+                self.inside(shape, |walk, inner| {
+                    walk.take_declared(inner, json, entries)
+                });
             }
             Shape::Known("event") => self.event(json, entries),
-            Shape::Known(_) => {
-                for entry in entries.extract_if(.., |entry| fit::KNOWN_KEYS.contains(&&*entry.key))
-                {
+            Shape::Known("os-string") => {
+                let is_platform = |entry: &mut Entry<'_>| matches!(&*entry.key, "Unix" | "Windows");
+                for entry in entries.extract_if(.., is_platform) {
                     self.value(shape, entry.value.get());
                 }
+            }
+            Shape::Known(name) if let Some(time) = time::parse(name, json) => {
+                entries.clear();
+                self.push(json, Role::Quantity, Content::Quantity(time));
             }
             Shape::Struct(record) => self.record(record, json, entries),
             Shape::Enum(kinds) => {
@@ -176,7 +193,7 @@ impl<'a> Walk<'a> {
         fields.sort_by_key(|field| (field.flatten, takes_all(field.shape)));
         for field in fields {
             if field.flatten {
-                self.claim(field.shape, json, entries);
+                self.take_declared(field.shape, json, entries);
                 continue;
             }
             for entry in entries.extract_if(.., |entry| field.answers_to(&entry.key)) {
@@ -195,7 +212,7 @@ impl<'a> Walk<'a> {
         }
         if let Some(envelope) = &schema.envelope {
             self.schema = envelope.inner;
-            self.claim(envelope.shape, json, entries);
+            self.take_declared(envelope.shape, json, entries);
             self.schema = schema;
             return;
         }
@@ -212,17 +229,11 @@ impl<'a> Walk<'a> {
                 (schema.find)(&name).map_or(&*name, |kind| schema.kinds.variants[kind].name)
             )
         });
-        let outer = mem::replace(
-            &mut self.field,
-            Field {
-                kind_len: name.len(),
-                name,
-                is_key: false,
-            },
-        );
-        self.claim(&Shape::Enum(*schema.kinds), json, entries);
+        let kind_len = name.len();
+        let outer = mem::replace(&mut self.path, Path { name, kind_len });
+        self.take_declared(&Shape::Enum(*schema.kinds), json, entries);
         self.undeclared(&Shape::Json, entries);
-        self.field = outer;
+        self.path = outer;
     }
 
     /// Finds the variant, and takes the tag if that is an entry of its own.
@@ -231,7 +242,7 @@ impl<'a> Walk<'a> {
             Tagging::Flat { tag } | Tagging::Adjacent { tag, .. } => {
                 let mut variant = None;
                 for entry in entries.extract_if(.., |entry| entry.key == tag) {
-                    match fit::named(kinds, entry.value.get()) {
+                    match variant_named(kinds, entry.value.get()) {
                         None => self.under(tag, |walk| walk.value(&Shape::Json, entry.value.get())),
                         named => variant = named,
                     }
@@ -240,7 +251,7 @@ impl<'a> Walk<'a> {
             }
             Tagging::External => entries
                 .iter()
-                .find_map(|entry| fit::named(kinds, entry.raw_key.get())),
+                .find_map(|entry| variant_named(kinds, entry.raw_key.get())),
             Tagging::Bare => kinds.variants.first(),
             Tagging::Untagged => None,
         }
@@ -257,7 +268,7 @@ impl<'a> Walk<'a> {
             let version = entry.value.get().parse::<u16>().ok();
             Some((
                 index,
-                version.filter(|_| kinds.version_key == Some(&entry.key))?,
+                version.filter(|_| variant.is_some() && kinds.version_key == Some(&entry.key))?,
             ))
         });
         if let Some((index, _)) = version {
@@ -277,10 +288,10 @@ impl<'a> Walk<'a> {
             Some(shape) => {
                 matches!(kinds.tagging, Tagging::Flat { .. } | Tagging::Bare).then_some(shape)
             }
-            None => fit::untagged(kinds, json),
+            None => untagged::variant(kinds, json),
         };
         if let Some(shape) = beside_tag {
-            self.claim(shape, json, entries);
+            self.take_declared(shape, json, entries);
         }
     }
 
@@ -288,9 +299,9 @@ impl<'a> Walk<'a> {
     fn undeclared(&mut self, shape: &Shape, entries: &mut Vec<Entry<'a>>) {
         for entry in entries.drain(..) {
             self.under(&entry.key, |walk| {
-                walk.field.is_key = true;
-                walk.text(&Shape::Str, entry.raw_key.get(), &entry.key);
-                walk.field.is_key = false;
+                if !entry.key.is_empty() {
+                    walk.push_text(entry.raw_key.get(), Role::Key, Form::String, &entry.key);
+                }
                 walk.value(shape, entry.value.get());
             });
         }
@@ -318,22 +329,26 @@ impl<'a> Walk<'a> {
     }
 
     fn under(&mut self, step: &str, visit: impl FnOnce(&mut Self)) {
-        let len = self.field.name.len();
-        if len > self.field.kind_len {
-            self.field.name.push('.');
+        let len = self.path.name.len();
+        if len > self.path.kind_len {
+            self.path.name.push('.');
         }
-        self.field.name += step;
+        self.path.name += step;
         visit(self);
-        self.field.name.truncate(len);
+        self.path.name.truncate(len);
     }
 
-    fn slot(&mut self, json: &'a str, form: Form) {
+    fn push_text(&mut self, json: &'a str, role: Role, form: Form, text: &str) {
+        let stand_in = self.stand_ins.replace(form, text).to_string();
+        self.push(json, role, Content::Text { stand_in });
+    }
+
+    fn push(&mut self, json: &'a str, role: Role, content: Content) {
         let start = json.as_ptr().addr() - self.line.as_ptr().addr();
-        let field = self.fields.id(&self.field);
-        self.slots.push(Slot {
+        self.values.push(UserValue {
             range: start..start + json.len(),
-            field,
-            form,
+            field: self.fields.id(&self.path, role),
+            content,
         });
     }
 }
