@@ -78,6 +78,16 @@ fn only_the_numbers_and_times_that_an_answer_depends_on_stay_and_are_listed() {
 }
 
 #[test]
+fn a_need_that_shows_only_late_in_a_long_log_is_found() {
+    let joined = (0..3_000).map(|n| json!({ "type": "joined", "card": CARD + n % 3 }));
+    let charged = json!({ "type": "charged", "card": CARD, "cents": 250 });
+    let ran = Tool::new("clinic", lines(joined.chain([charged])))
+        .ok("export log.jsonl")
+        .says("depend on: charged:cents\n");
+    assert!(ran.out.contains(":250") && !ran.out.contains("41111"));
+}
+
+#[test]
 fn a_number_that_its_type_checks_is_kept_only_by_the_user() {
     let tool = Tool::new(
         "clinic",

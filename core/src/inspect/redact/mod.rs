@@ -28,8 +28,8 @@ use super::source::Held;
 use crate::EventSourced;
 use crate::event::schema::LOG_KEY;
 
-/// Most attempts fail within this many lines, so a long log is first tried only so far.
-const QUICK_TRIAL: usize = 500;
+/// How many lines are searched first for the numbers that answers need.
+const FIRST_LINES: usize = 256;
 
 /// The answers of `lanes` are compared from the position `from` on.
 pub(super) fn redact<E: EventSourced>(
@@ -90,7 +90,7 @@ impl<E: EventSourced> Search<'_, E> {
             self.rewriter
                 .plan(kept.iter().chain(more).copied().collect(), mode)
         };
-        let works = |more: &[usize], mode| self.attempt(&plan(more, mode)).is_ok();
+        let works = |more: &[usize], mode, len| self.attempt(&plan(more, mode), len).is_ok();
 
         let lines = self
             .check(kept.clone())
@@ -100,12 +100,14 @@ impl<E: EventSourced> Search<'_, E> {
         }
         // Keeping a field also fixes the values that equal its own, so it could pass for another
         // field that is needed. The first step leaves only those that answers do read.
-        let read = smallest_subset(numbers, |more| {
-            works(more, Mode::Disturbed) && works(more, Mode::Ordered)
+        let read = self.needed_fields(numbers, |more, len| {
+            works(more, Mode::Disturbed, len) && works(more, Mode::Ordered, len)
         });
-        let needed = smallest_subset(read.clone(), |more| works(more, Mode::Ordered));
+        let needed = self.needed_fields(read.clone(), |more, len| works(more, Mode::Ordered, len));
         let plan = plan(&needed, Mode::Ordered);
-        let lines = self.attempt(&plan).map_err(|problem| not_pure(&problem))?;
+        let lines = self
+            .attempt(&plan, self.len())
+            .map_err(|problem| not_pure(&problem))?;
 
         let changed = self.rewriter.changed_fields(&plan);
         let mut names: Vec<_> = (read.iter())
@@ -130,26 +132,50 @@ impl<E: EventSourced> Search<'_, E> {
             // answer's need. Only the user may keep its field.
             let plan = self.rewriter.plan(kept.clone(), Mode::Ordered);
             self.rewriter
-                .rewrite::<E>(&plan, self.rewriter.lines.len(), &self.progress)?;
+                .rewrite::<E>(&plan, self.len(), &self.progress)?;
             kept.extend(numbers);
         }
-        self.attempt(&self.rewriter.plan(kept, Mode::Ordered))
+        self.attempt(&self.rewriter.plan(kept, Mode::Ordered), self.len())
     }
 
-    /// The redacted lines, if they load and give the same answers.
-    fn attempt(&self, plan: &Plan<'_>) -> Result<Vec<Held>, Problem> {
-        let original = &self.rewriter.lines;
-        let up_to = |len: usize| {
-            let lines = self.rewriter.rewrite::<E>(plan, len, &self.progress)?;
-            let pair = [&original[..len], &lines];
-            answers::compare(self.lanes, pair, &plan.order, self.from, &self.progress)?;
-            Ok(lines)
-        };
-        let trial = original.partition_point(|line| line.position < self.from) + QUICK_TRIAL;
-        if trial < original.len() / 2 {
-            up_to(trial)?;
+    /// The first `len` lines, redacted, if they load and give the same answers.
+    fn attempt(&self, plan: &Plan<'_>, len: usize) -> Result<Vec<Held>, Problem> {
+        let lines = self.rewriter.rewrite::<E>(plan, len, &self.progress)?;
+        let pair = [&self.rewriter.lines[..len], &lines];
+        answers::compare(self.lanes, pair, &plan.order, self.from, &self.progress)?;
+        Ok(lines)
+    }
+
+    /// The fewest `candidates` that are `enough` for all the lines.
+    ///
+    /// A search takes many replays, and most needs show early. So it starts with a few lines, and
+    /// takes more only while the fields that it has found are not enough.
+    fn needed_fields(
+        &self,
+        mut candidates: Vec<usize>,
+        enough: impl Fn(&[usize], usize) -> bool,
+    ) -> Vec<usize> {
+        let start = self
+            .rewriter
+            .lines
+            .partition_point(|line| line.position < self.from);
+        let (mut needed, mut lines) = (Vec::new(), FIRST_LINES);
+        loop {
+            let len = self.len().min(start + lines);
+            let found = smallest_subset(candidates.clone(), |more| {
+                enough(&[&needed, more].concat(), len)
+            });
+            candidates.retain(|field| !found.contains(field));
+            needed.extend(found);
+            if len == self.len() || enough(&needed, self.len()) {
+                return needed;
+            }
+            lines *= 8;
         }
-        up_to(original.len())
+    }
+
+    fn len(&self) -> usize {
+        self.rewriter.lines.len()
     }
 
     /// Finds the `--keep` flags that would solve `problem`, of which none can be dropped.
