@@ -22,8 +22,10 @@ pub enum ErrorKind {
     Refused,
     /// Another writer has the log open.
     Locked,
-    /// The log is not at the position that the append expected.
+    /// The log is not at the position that the append expected. Deciding again can succeed.
     Conflict,
+    /// The file was deleted, replaced or rewritten while it was in use. Open it again.
+    FileChanged,
     /// An earlier failure left this value unusable.
     Poisoned,
 }

@@ -73,6 +73,8 @@ mod live;
 pub mod lock;
 #[cfg(feature = "std")]
 pub mod log;
+#[cfg(feature = "std")]
+mod panic;
 mod shape;
 #[cfg(feature = "std")]
 mod sync;

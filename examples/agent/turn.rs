@@ -1,7 +1,6 @@
 //! The events of a conversation, and all that the screen derives from them.
 
-use foldlog::{EventSourced, Fold, Immutable};
-use serde::{Deserialize, Serialize};
+use foldlog::{EventSourced, Fold};
 
 #[derive(Debug, EventSourced)]
 pub(crate) enum Event {
@@ -14,7 +13,7 @@ pub(crate) enum Event {
 }
 
 /// The newest prompt, and what has come of it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Immutable)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Turn {
     pub prompt: String,
     pub reply: String,
@@ -23,7 +22,7 @@ pub(crate) struct Turn {
     phase: Phase,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Immutable)]
+#[derive(Debug, Clone, Default, PartialEq)]
 enum Phase {
     #[default]
     Unprompted,

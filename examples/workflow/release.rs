@@ -33,7 +33,7 @@ pub(crate) enum Event {
     Resumed,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, Immutable)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Progress {
     done: Vec<Step>,
     running: Option<Step>,

@@ -83,20 +83,11 @@ libfuzzer_sys::fuzz_target!(|case: Case<'_>| {
     fs::write(&path, &bytes).unwrap();
 
     let before = jsonl::read::<Event>(&path);
-    let Ok(log) = open(&path) else {
-        return assert_eq!(
-            fs::read(&path).unwrap(),
-            bytes,
-            "a refused file must not change"
-        );
-    };
+    let opened = open(&path);
+    assert_eq!(fs::read(&path).unwrap(), bytes, "opening changes no byte");
+    let Ok(log) = opened else { return };
     let torn = fs::read(folder.path().join("log.jsonl.torn-1")).unwrap_or_default();
-    let kept = fs::read(&path).unwrap();
-    assert_eq!(
-        [kept, torn].concat().trim_ascii_end(),
-        bytes.trim_ascii_end(),
-        "no byte may be lost"
-    );
+    let kept = bytes.strip_suffix(&torn[..]).expect("the tail is copied");
 
     // The file is smaller than what opening checks, so what opens must read.
     let mut events = jsonl::read::<Event>(&path).unwrap();
@@ -105,7 +96,7 @@ libfuzzer_sys::fuzz_target!(|case: Case<'_>| {
         "opening must not change the history"
     );
     // Only plain lines have no checksum to show that they were forged.
-    let is_checked = !forged || fs::read_to_string(&path).unwrap().contains(",\"_log\":[1,");
+    let is_checked = !forged || String::from_utf8_lossy(kept).contains(",\"_log\":[1,");
     assert!(
         !is_checked || (written.starts_with(&events) && ends.contains(&events.len())),
         "whole batches only"
@@ -113,6 +104,10 @@ libfuzzer_sys::fuzz_target!(|case: Case<'_>| {
 
     events.push(event(999, 0));
     log.append(&event(999, 0)).unwrap();
+    assert!(
+        fs::read(&path).unwrap().starts_with(kept),
+        "no byte may be lost"
+    );
     drop(log);
     drop(open(&path).unwrap());
     assert_eq!(jsonl::read::<Event>(&path).unwrap(), events);

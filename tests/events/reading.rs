@@ -50,7 +50,7 @@ fn said(text: &str, loud: bool) -> Flat {
 }
 
 #[test]
-fn r2_keys_come_in_any_order() {
+fn keys_come_in_any_order() {
     assert_eq!(one::<Flat>(r#"{"n":1,"type":"add"}"#), Flat::Add { n: 1 });
     assert_eq!(
         one::<Flat>(r#"{"loud":true,"text":"a","type":"said","v":2}"#),
@@ -78,7 +78,7 @@ fn r2_keys_come_in_any_order() {
 }
 
 #[test]
-fn r2_a_late_version_is_never_missed() {
+fn a_late_version_is_never_missed() {
     assert_eq!(
         error::<Flat>(r#"{"type":"add","n":1,"v":2}"#).kind(),
         ErrorKind::NewerVersion
@@ -94,7 +94,7 @@ fn r2_a_late_version_is_never_missed() {
 }
 
 #[test]
-fn r3_spaces_and_escapes_change_nothing() {
+fn spaces_and_escapes_change_nothing() {
     assert_eq!(
         one::<Flat>("  { \"type\" :\t\"said\" , \"v\" : 2 , \"text\": \"a\", \"loud\": true }  "),
         said("a", true)
@@ -110,7 +110,7 @@ fn r3_spaces_and_escapes_change_nothing() {
 }
 
 #[test]
-fn r4_only_the_events_own_keys_count() {
+fn only_the_events_own_keys_count() {
     let nested = r#"{"x":{"type":"add","v":2},"n":5,"body":"a","type":"said"}"#;
     assert_eq!(one::<Flat>(nested), said("a", false));
     let quoted = r#"{"body":"\"type\":\"add\",\"v\":2","n":5,"type":"said"}"#;
@@ -130,7 +130,7 @@ fn r4_only_the_events_own_keys_count() {
 }
 
 #[test]
-fn r4_a_nested_tag_does_not_make_a_fold_skip_the_line() {
+fn a_nested_tag_does_not_make_a_fold_skip_the_line() {
     let line = r#"{"x":{"type":"said"},"type":"add","n":5}"#;
     let sum = Fold::new(0).on(|sum: i64, add: flat::Add| sum + add.n);
     assert_eq!(
@@ -142,7 +142,7 @@ fn r4_a_nested_tag_does_not_make_a_fold_skip_the_line() {
 }
 
 #[test]
-fn r5_unicode_line_ends_stay_in_their_event_and_are_written_escaped() {
+fn unicode_line_ends_stay_in_their_event_and_are_written_escaped() {
     let event = one::<Flat>("{\"type\":\"said\",\"body\":\"a\u{2028}b\u{2029}c\u{85}é…\"}");
     assert_eq!(event, said("a\u{2028}b\u{2029}c\u{85}é…", false));
     crate::text::round_trips(
@@ -152,7 +152,7 @@ fn r5_unicode_line_ends_stay_in_their_event_and_are_written_escaped() {
 }
 
 #[test]
-fn r6_half_an_emoji_becomes_the_replacement_character() {
+fn half_an_emoji_becomes_the_replacement_character() {
     for (json, text) in [
         (r"ok \ud83d", "ok \u{fffd}"),
         (r"\ude00 ok", "\u{fffd} ok"),
@@ -171,7 +171,7 @@ fn r6_half_an_emoji_becomes_the_replacement_character() {
 }
 
 #[test]
-fn r7_an_unknown_field_is_ignored_unless_denied() {
+fn an_unknown_field_is_ignored_unless_denied() {
     counters!(
         StrictFlat #[serde(deny_unknown_fields)],
         StrictAdjacent #[serde(tag = "type", content = "data", deny_unknown_fields)],
@@ -203,7 +203,7 @@ fn r7_an_unknown_field_is_ignored_unless_denied() {
 }
 
 #[test]
-fn r8_an_unknown_kind_is_an_error_or_the_unknown_variant() {
+fn an_unknown_kind_is_an_error_or_the_unknown_variant() {
     let text = "{\"type\":\"add\",\"n\":1}\n{\"type\":\"mul\",\"n\":2}";
     let error = error::<Flat>(text);
     assert_eq!(
@@ -214,7 +214,7 @@ fn r8_an_unknown_kind_is_an_error_or_the_unknown_variant() {
 }
 
 #[test]
-fn r9_a_higher_version_is_an_error_even_with_an_unknown_variant() {
+fn a_higher_version_is_an_error_even_with_an_unknown_variant() {
     let error = error::<Open>(r#"{"type":"add","v":2,"n":1}"#);
     assert_eq!(
         (error.kind(), error.event_kind(), error.version()),
@@ -227,7 +227,7 @@ fn r9_a_higher_version_is_an_error_even_with_an_unknown_variant() {
 }
 
 #[test]
-fn r10_a_wrong_shape_is_located() {
+fn a_wrong_shape_is_located() {
     for (line, kind, version, field) in [
         (r#"{"type":"add","n":"x"}"#, Some("add"), Some(1), "n"),
         (r#"{"type":"add"}"#, Some("add"), Some(1), "n"),
@@ -285,7 +285,7 @@ fn r10_a_wrong_shape_is_located() {
 }
 
 #[test]
-fn r10_the_other_layouts_are_as_strict() {
+fn the_other_layouts_are_as_strict() {
     assert_eq!(error::<Adjacent>(r#"{"type":"add"}"#).field(), Some("data"));
     assert_eq!(
         error::<Adjacent>(r#"{"type":"add","data":[1]}"#).field(),
@@ -307,7 +307,7 @@ fn r10_the_other_layouts_are_as_strict() {
 }
 
 #[test]
-fn r10_broken_punctuation_is_damage_wherever_it_stands() {
+fn broken_punctuation_is_damage_wherever_it_stands() {
     for line in [
         r#"{"type":"add","n":1,}"#,
         r#"{"type":"add",,"n":1}"#,
@@ -332,7 +332,7 @@ fn r10_broken_punctuation_is_damage_wherever_it_stands() {
 }
 
 #[test]
-fn r15_nesting_is_limited_in_decoded_ignored_and_unknown_values() {
+fn nesting_is_limited_in_decoded_ignored_and_unknown_values() {
     let nested = |depth: usize| "[".repeat(depth) + &"]".repeat(depth);
     one::<Flat>(&format!(r#"{{"type":"any","value":{}}}"#, nested(126)));
     one::<Flat>(&format!(
@@ -357,7 +357,7 @@ fn r15_nesting_is_limited_in_decoded_ignored_and_unknown_values() {
 }
 
 #[test]
-fn r16_a_field_from_a_later_version_is_never_replaced_by_its_default() {
+fn a_field_from_a_later_version_is_never_replaced_by_its_default() {
     for (error, field) in [
         (
             error::<Flat>(r#"{"type":"said","body":"a","loud":true}"#),

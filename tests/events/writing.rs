@@ -1,6 +1,6 @@
 //! What is accepted for writing reads back equal.
 //!
-//! Case W5 is this whole suite, run again with the feature `serde-json-extras`.
+//! This whole suite is run again with the feature `serde-json-extras`.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +21,7 @@ fn holds<T>(it: T) -> Holds<T> {
 }
 
 #[test]
-fn w1_wide_integers_and_integer_keys_are_exact_wherever_the_tag_is() {
+fn wide_integers_and_integer_keys_are_exact_wherever_the_tag_is() {
     #[derive(Debug, PartialEq, EventSourced)]
     enum Wide {
         Fields {
@@ -51,7 +51,7 @@ fn w1_wide_integers_and_integer_keys_are_exact_wherever_the_tag_is() {
 }
 
 #[test]
-fn w1_inside_one_of_serdes_tagged_enums_they_are_refused() {
+fn inside_one_of_serdes_tagged_enums_they_are_refused() {
     #[derive(Debug, PartialEq, Serialize, Deserialize, Immutable)]
     #[serde(tag = "t")]
     enum Nested {
@@ -61,13 +61,13 @@ fn w1_inside_one_of_serdes_tagged_enums_they_are_refused() {
 }
 
 #[test]
-fn w1_inside_a_type_with_versions_they_are_exact() {
+fn inside_a_type_with_versions_they_are_exact() {
     let event = holds(holds(u128::MAX));
     assert_eq!(one::<Holds<Holds<u128>>>(&write(&event).unwrap()), event);
 }
 
 #[test]
-fn w2_floats_keep_their_bits() {
+fn floats_keep_their_bits() {
     for float in [
         0.403_893_750_000_000_05,
         -0.0,
@@ -85,7 +85,7 @@ fn w2_floats_keep_their_bits() {
 }
 
 #[test]
-fn w3_values_that_json_cannot_tell_from_null_are_refused() {
+fn values_that_json_cannot_tell_from_null_are_refused() {
     assert!(refused(&holds(f64::NAN)).contains("NaN"));
     refused(&holds(f32::INFINITY));
     refused(&holds(vec![Some(f64::NAN)]));
@@ -101,7 +101,16 @@ fn w3_values_that_json_cannot_tell_from_null_are_refused() {
 }
 
 #[test]
-fn w3_an_untagged_variant_that_an_earlier_one_matches_is_refused() {
+fn an_exhausted_range_is_refused() {
+    for mut range in [1..=3u8, 254..=255] {
+        range.by_ref().for_each(drop);
+        refused(&holds(range));
+    }
+    round_trips(&holds(3..=3), r#"{"type":"It","it":{"start":3,"end":3}}"#);
+}
+
+#[test]
+fn an_untagged_variant_that_an_earlier_one_matches_is_refused() {
     #[derive(Debug, PartialEq, Serialize, Deserialize, Immutable)]
     #[serde(untagged)]
     enum Id {
@@ -116,7 +125,7 @@ fn w3_an_untagged_variant_that_an_earlier_one_matches_is_refused() {
 }
 
 #[test]
-fn w3_a_skipped_value_that_would_not_come_back_is_refused() {
+fn a_skipped_value_that_would_not_come_back_is_refused() {
     #[derive(Debug, PartialEq, EventSourced)]
     enum Tagged {
         Bare {
@@ -140,7 +149,7 @@ fn w3_a_skipped_value_that_would_not_come_back_is_refused() {
 }
 
 #[test]
-fn w3_a_serializer_that_its_deserializer_rejects_is_refused() {
+fn a_serializer_that_its_deserializer_rejects_is_refused() {
     fn as_text<S: Serializer>(n: &u8, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(n)
     }
@@ -155,7 +164,7 @@ fn w3_a_serializer_that_its_deserializer_rejects_is_refused() {
 }
 
 #[test]
-fn w3_hand_written_impls_are_checked_too() {
+fn hand_written_impls_are_checked_too() {
     #[derive(Debug, PartialEq, Immutable)]
     enum Switch {
         On,
@@ -178,7 +187,7 @@ fn w3_hand_written_impls_are_checked_too() {
 }
 
 #[test]
-fn w3_what_is_past_the_readers_limits_is_refused() {
+fn what_is_past_the_readers_limits_is_refused() {
     #[derive(EventSourced)]
     enum Chain {
         Link { next: Option<Box<Chain>> },
@@ -196,7 +205,7 @@ fn w3_what_is_past_the_readers_limits_is_refused() {
 }
 
 #[test]
-fn w4_a_reserved_key_that_only_the_value_shows_is_refused() {
+fn a_reserved_key_that_only_the_value_shows_is_refused() {
     #[derive(Debug, PartialEq, EventSourced)]
     enum Loose {
         Map(BTreeMap<String, u8>),
@@ -229,7 +238,7 @@ fn w4_a_reserved_key_that_only_the_value_shows_is_refused() {
 
 #[test]
 #[cfg(feature = "serde-json-extras")]
-fn w5_this_run_has_serde_jsons_other_features() {
+fn this_run_has_serde_jsons_other_features() {
     let line = r#"{"type":"It","it":{"b":0.10000000000000000000001,"a":1}}"#;
     assert_eq!(write(&one::<Holds<Value>>(line)).unwrap(), line);
 }
@@ -247,7 +256,7 @@ macro_rules! open {
 }
 
 #[test]
-fn w6_an_unknown_event_is_written_back_byte_for_byte() {
+fn an_unknown_event_is_written_back_byte_for_byte() {
     open!(Flat);
     open!(Adjacent #[serde(tag = "t", content = "c")]);
     open!(External #[event(external)]);

@@ -6,7 +6,7 @@ use foldlog::jsonl;
 use crate::{A, B, Event, add, file, read, refused, say};
 
 #[test]
-fn r1_line_ends_marks_and_blank_lines_change_nothing() {
+fn line_ends_marks_and_blank_lines_change_nothing() {
     for text in [
         format!("{A}\n{B}\n"),
         format!("{A}\r\n{B}\r\n"),
@@ -21,7 +21,7 @@ fn r1_line_ends_marks_and_blank_lines_change_nothing() {
 }
 
 #[test]
-fn r11_other_formats_are_named() {
+fn other_formats_are_named() {
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| -> Vec<u8> {
         text.encode_utf16().flat_map(bytes).collect()
     };
@@ -68,7 +68,7 @@ fn r11_other_formats_are_named() {
 }
 
 #[test]
-fn r12_a_last_line_cut_at_any_byte_is_an_error() {
+fn a_last_line_cut_at_any_byte_is_an_error() {
     let last = r#"{"type":"say","text":"é😀\u00e9\n","x":[true,null,-1.5e+3,{}]}"#.as_bytes();
     for cut in 1..last.len() {
         refused(
@@ -81,7 +81,7 @@ fn r12_a_last_line_cut_at_any_byte_is_an_error() {
 }
 
 #[test]
-fn r12_damage_is_an_error_also_in_a_kind_that_the_fold_skips() {
+fn damage_is_an_error_also_in_a_kind_that_the_fold_skips() {
     let said = r#"{"type":"say","text":"hi"}"#;
     refused(
         format!("{A}\n{said}{B}\n"),
@@ -114,7 +114,7 @@ fn r12_damage_is_an_error_also_in_a_kind_that_the_fold_skips() {
 }
 
 #[test]
-fn r13_an_empty_file_has_no_events_and_a_bad_path_is_named() {
+fn an_empty_file_has_no_events_and_a_bad_path_is_named() {
     for empty in ["", "\n", "\u{feff}"] {
         assert_eq!(read(empty).unwrap(), []);
     }
@@ -130,7 +130,7 @@ fn r13_an_empty_file_has_no_events_and_a_bad_path_is_named() {
 }
 
 #[test]
-fn r14_a_ten_megabyte_line_loads() {
+fn a_ten_megabyte_line_loads() {
     let text = "é".repeat(5_000_000);
     let events = read(format!(
         "{A}\n{{\"type\":\"say\",\"text\":\"{text}\"}}\n{B}\n"
@@ -140,7 +140,7 @@ fn r14_a_ten_megabyte_line_loads() {
 }
 
 #[test]
-fn r15_an_endless_line_is_refused_just_past_the_limit() {
+fn an_endless_line_is_refused_just_past_the_limit() {
     let mut endless = A
         .as_bytes()
         .chain(&b"\n"[..])
@@ -154,7 +154,7 @@ fn r15_an_endless_line_is_refused_just_past_the_limit() {
 }
 
 #[test]
-fn r15_the_limit_is_adjustable_and_exact() {
+fn the_limit_is_adjustable_and_exact() {
     let (_directory, path) = file(format!("{A}\r\n"));
     let read = |limit| {
         jsonl::open::<Event>(&path)

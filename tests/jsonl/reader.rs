@@ -56,6 +56,20 @@ fn nothing_is_read_past_an_error_unless_asked() {
 }
 
 #[test]
+fn a_fold_checks_only_the_syntax_kind_and_version_of_lines_that_it_does_not_read() {
+    let fold = |line: &str| {
+        let (_directory, path) = file(format!("{A}\n{line}\n"));
+        jsonl::read::<Event>(&path).unwrap_err();
+        let folded = jsonl::open::<Event>(&path).unwrap().fold(adds());
+        folded.map_err(|error| error.kind())
+    };
+    assert_eq!(fold(r#"{"type":"say","text":5}"#), Ok(1));
+    assert_eq!(fold(r#"{"type":"say","text":"a",}"#), Err(Damage));
+    assert_eq!(fold(r#"{"type":"say","v":2}"#), Err(NewerVersion));
+    assert_eq!(fold(r#"{"type":"sing"}"#), Err(UnknownKind));
+}
+
+#[test]
 fn a_fold_takes_up_where_iteration_stopped() {
     let (_directory, path) = file(format!("{A}\n{B}\n{A}\n"));
     let mut events = jsonl::open::<Event>(&path).unwrap();

@@ -7,7 +7,7 @@ use foldlog::{Buffer, EventSourced, Evicted, Fold};
 use crate::chat::*;
 
 #[test]
-fn d1_noise_never_turns_busy_into_idle() {
+fn noise_never_turns_busy_into_idle() {
     let mut chat = Buffer::new(3).with(is_busy());
     chat.push(BUSY);
     chat.extend((0..1000).map(delta));
@@ -136,7 +136,7 @@ fn a_fold_cannot_be_added_after_an_eviction() {
 }
 
 #[test]
-fn d6_a_step_that_panics_poisons_every_answer() {
+fn a_step_that_panics_poisons_every_answer() {
     let mut chat = Buffer::new(3).with((sum_from(0), superstitious()));
     chat.push(add(1));
     assert!(!chat.is_poisoned());

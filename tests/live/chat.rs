@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use foldlog::{Buffer, EventSourced, Fold, Live, Log, Unknown, log};
+use foldlog::{Buffer, Checkpoints, EventSourced, Fold, Immutable, Live, Log, Unknown, log};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 #[derive(Debug, Clone, PartialEq, EventSourced)]
@@ -85,7 +87,15 @@ impl Scratch {
     }
 
     pub(crate) fn sum(&self) -> Live<Chat, u64> {
-        Live::open(&self.path, Buffer::new(3).with(sum_from(0))).unwrap()
+        self.resume(Buffer::new(3).with(sum_from(0)))
+    }
+
+    pub(crate) fn resume<E, S>(&self, buffer: Buffer<E, S>) -> Live<E, S>
+    where
+        E: EventSourced + Send,
+        S: Immutable + Serialize + DeserializeOwned + Send + 'static,
+    {
+        Live::resume(Log::open(&self.path).unwrap(), buffer, Checkpoints::new()).unwrap()
     }
 
     pub(crate) fn shelf(&self) -> PathBuf {

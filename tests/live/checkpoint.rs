@@ -1,27 +1,29 @@
 //! When a checkpoint is used, and when it is not.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use foldlog::{
     Buffer, Checkpoints, ErrorKind, EventSourced, Evicted, Fold, Immutable, IntoFold, Live,
 };
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use crate::chat::*;
 
-trait State: Immutable + Serialize + DeserializeOwned + Clone + Send + 'static {}
+pub(crate) trait State:
+    Immutable + Serialize + DeserializeOwned + Clone + Send + 'static
+{
+}
 impl<S: Immutable + Serialize + DeserializeOwned + Clone + Send + 'static> State for S {}
 
-fn with_log(events: &[Chat]) -> Scratch {
+pub(crate) fn with_log(events: &[Chat]) -> Scratch {
     let scratch = Scratch::new();
     scratch.log().append_all(events).unwrap();
     scratch
 }
 
-fn open<F: IntoFold<Chat, State: State>>(
+pub(crate) fn open<F: IntoFold<Chat, State: State>>(
     scratch: &Scratch,
     fold: F,
     options: Checkpoints,
@@ -40,11 +42,14 @@ fn visit_with<F: IntoFold<Chat, State: State>>(
     (live.state().unwrap(), live.resumed_at())
 }
 
-fn visit<F: IntoFold<Chat, State: State>>(scratch: &Scratch, fold: F) -> (F::State, u64) {
+pub(crate) fn visit<F: IntoFold<Chat, State: State>>(
+    scratch: &Scratch,
+    fold: F,
+) -> (F::State, u64) {
     visit_with(scratch, fold, Checkpoints::new())
 }
 
-fn assert_refused<S: State>(live: &Live<Chat, S>, reason: &str) {
+pub(crate) fn assert_refused<S: Send + 'static>(live: &Live<Chat, S>, reason: &str) {
     let error = live.checkpoint().unwrap_err();
     assert_eq!(
         (error.kind(), error.path()),
@@ -106,7 +111,7 @@ fn a_process_that_never_closes_its_log_still_leaves_checkpoints() {
 }
 
 #[test]
-fn d4_a_checkpoint_with_any_byte_changed_or_cut_off_is_discarded() {
+fn a_checkpoint_with_any_byte_changed_or_cut_off_is_discarded() {
     let scratch = with_log(&[add(1), add(2)]);
     visit(&scratch, sum_from(0));
     let [path] = &scratch.checkpoints()[..] else {
@@ -128,7 +133,7 @@ fn d4_a_checkpoint_with_any_byte_changed_or_cut_off_is_discarded() {
 }
 
 #[test]
-fn d4_a_checkpoint_ahead_of_the_log_is_discarded() {
+fn a_checkpoint_ahead_of_the_log_is_discarded() {
     for (regrowth, expected) in [(vec![], 1), (vec![add(7)], 8), (vec![add(7), add(1)], 9)] {
         let scratch = with_log(&[add(1)]);
         let backup = fs::read(&scratch.path).unwrap();
@@ -142,7 +147,7 @@ fn d4_a_checkpoint_ahead_of_the_log_is_discarded() {
 }
 
 #[test]
-fn d4_a_checkpoint_from_another_log_of_the_same_length_is_discarded() {
+fn a_checkpoint_from_another_log_of_the_same_length_is_discarded() {
     let (ours, theirs) = (with_log(&[add(1), add(5)]), with_log(&[add(2), add(5)]));
     visit(&theirs, sum_from(0));
     fs::rename(theirs.shelf(), ours.shelf()).unwrap();
@@ -150,7 +155,7 @@ fn d4_a_checkpoint_from_another_log_of_the_same_length_is_discarded() {
 }
 
 #[test]
-fn d4_an_edit_to_a_plain_file_discards_its_checkpoint() {
+fn an_edit_to_a_plain_file_discards_its_checkpoint() {
     let scratch = Scratch::new();
     let plain =
         |first| format!("{{\"type\":\"Add\",\"count\":{first}}}\n{{\"type\":\"Add\",\"count\":5}}");
@@ -164,7 +169,7 @@ fn d4_an_edit_to_a_plain_file_discards_its_checkpoint() {
 }
 
 #[test]
-fn d4_a_checkpoint_from_another_initial_state_is_not_used_even_if_renamed() {
+fn a_checkpoint_from_another_initial_state_is_not_used_even_if_renamed() {
     let scratch = with_log(&[add(1)]);
     assert_eq!(visit(&scratch, sum_from(0)), (1, 0));
     assert_eq!(visit(&scratch, sum_from(10)), (11, 0));
@@ -184,7 +189,7 @@ fn a_buffer_with_other_limits_gets_the_window_that_a_replay_gives() {
     let events = Vec::from_iter((0..10).map(add));
     let scratch = with_log(&events);
     visit(&scratch, sum_from(0));
-    let live = Live::open(&scratch.path, Buffer::new(10).with(sum_from(0))).unwrap();
+    let live = scratch.resume(Buffer::new(10).with(sum_from(0)));
     assert_eq!(
         live.read(|chat| chat.events().map(<[_]>::to_vec)).unwrap(),
         Ok(events)
@@ -202,11 +207,8 @@ fn another_event_type_does_not_share_a_checkpoint() {
     }
     let scratch = Scratch::new();
     fs::write(&scratch.path, r#"{"type":"Add","count":4}"#).unwrap();
-    Live::open(&scratch.path, Buffer::<Chat>::new(1))
-        .unwrap()
-        .checkpoint()
-        .unwrap();
-    let live = Live::open(&scratch.path, Buffer::<Doubled>::new(1)).unwrap();
+    scratch.resume(Buffer::<Chat>::new(1)).checkpoint().unwrap();
+    let live = scratch.resume(Buffer::<Doubled>::new(1));
     assert_eq!(
         live.read(|it| *it.latest::<doubled::Add>().unwrap().n)
             .unwrap(),
@@ -214,80 +216,8 @@ fn another_event_type_does_not_share_a_checkpoint() {
     );
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, Immutable)]
-struct Forgetful {
-    sum: u64,
-    // The derive refuses a plain `skip`.
-    #[serde(default, skip_serializing_if = "always")]
-    bonus: u64,
-}
-
-fn always(_: &u64) -> bool {
-    true
-}
-
-/// Hides the skipped field, as the `==` of a type with a cache often does.
-impl PartialEq for Forgetful {
-    fn eq(&self, other: &Self) -> bool {
-        self.sum == other.sum
-    }
-}
-
 #[test]
-fn d5_a_state_with_a_skipped_field_is_never_restored() {
-    let scratch = with_log(&vec![add(1); 5000]);
-    for _ in 0..2 {
-        let step = |it: Forgetful, add: Add| Forgetful {
-            bonus: it.bonus + add.n,
-            ..it
-        };
-        let live = open(
-            &scratch,
-            Fold::new(Forgetful::default()).on(step),
-            Checkpoints::new(),
-        );
-        assert_eq!((live.state().unwrap().bonus, live.resumed_at()), (5000, 0));
-        assert_refused(&live, "the state does not survive JSON");
-    }
-}
-
-#[test]
-fn d5_initial_states_that_differ_in_a_skipped_field_share_nothing() {
-    let scratch = with_log(&[add(1)]);
-    let fold = |bonus| {
-        let step = |it: Forgetful, add: Add| Forgetful {
-            sum: it.sum + it.bonus + add.n,
-            bonus: 0,
-        };
-        Fold::new(Forgetful { sum: 0, bonus }).on(step)
-    };
-    assert_eq!(visit(&scratch, fold(0)).0.sum, 1);
-    let live = open(&scratch, fold(100), Checkpoints::new());
-    assert_eq!(live.state().unwrap().sum, 101);
-    assert_refused(&live, "the initial state does not survive JSON");
-}
-
-#[test]
-fn d5_values_that_json_loses_are_never_checkpointed() {
-    fn check<S: State + Default>(step: impl Fn(S, &Chat) -> S + Send + Sync + 'static) {
-        let scratch = with_log(&[add(1)]);
-        assert_refused(
-            &open(
-                &scratch,
-                Fold::new(S::default()).on(step),
-                Checkpoints::new(),
-            ),
-            "does not survive",
-        );
-        assert!(scratch.checkpoints().is_empty());
-    }
-    check(|_: Option<Option<u8>>, _| Some(None));
-    check(|_: Option<f64>, _| Some(f64::INFINITY));
-    check(|_: BTreeMap<(u8, u8), u8>, _| BTreeMap::from([((1, 2), 3)]));
-}
-
-#[test]
-fn d7_folds_that_differ_in_a_captured_value_need_a_key_and_never_share() {
+fn folds_that_differ_in_a_captured_value_need_a_key_and_never_share() {
     let scratch = with_log(&[add(1), add(2)]);
     let scaled = |factor: u64| Fold::new(0).on(move |sum: u64, add: Add| sum + factor * add.n);
     for options in [Checkpoints::new(), Checkpoints::new().pin(1)] {
@@ -301,7 +231,7 @@ fn d7_folds_that_differ_in_a_captured_value_need_a_key_and_never_share() {
 }
 
 #[test]
-fn d7_a_function_pointer_needs_a_key() {
+fn a_function_pointer_needs_a_key() {
     let scratch = with_log(&[add(1)]);
     let step: fn(u64, &Chat) -> u64 = |count, _| count + 1;
     assert_refused(
@@ -311,7 +241,7 @@ fn d7_a_function_pointer_needs_a_key() {
 }
 
 #[test]
-fn d7_two_closures_of_one_function_never_share() {
+fn two_closures_of_one_function_never_share() {
     let scratch = with_log(&[add(3)]);
     let (double, square) = (
         |_: u64, add: Add| add.n * 2,
@@ -322,7 +252,7 @@ fn d7_two_closures_of_one_function_never_share() {
 }
 
 #[test]
-fn d7_the_same_steps_in_another_order_or_grouping_never_share() {
+fn the_same_steps_in_another_order_or_grouping_never_share() {
     let scratch = with_log(&[add(3)]);
     let (plus, double) = (|sum: u64, add: Add| sum + add.n, |sum: u64, _: Add| sum * 2);
     let zero = || Fold::new(0);
@@ -384,7 +314,7 @@ fn a_log_that_is_deleted_while_open_leaves_no_checkpoint_on_closing() {
 }
 
 #[test]
-fn l14_checkpoints_are_their_owners_alone() {
+fn checkpoints_are_their_owners_alone() {
     let scratch = with_log(&[add(1)]);
     visit(&scratch, sum_from(0));
     let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;

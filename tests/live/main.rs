@@ -1,6 +1,7 @@
 //! Tests of `Buffer`, `Live` and checkpoints.
 
 mod buffer;
+mod cancel;
 mod chat;
 #[cfg(target_os = "linux")]
 mod checkpoint;
@@ -10,4 +11,6 @@ mod property;
 #[cfg(target_os = "linux")]
 mod rebuild;
 mod record;
+#[cfg(target_os = "linux")]
+mod states;
 mod until;

@@ -53,7 +53,7 @@ fn large() -> Chat {
 }
 
 #[test]
-fn d2_large_events_stay_within_the_byte_limit() {
+fn large_events_stay_within_the_byte_limit() {
     let peak = peak_of(|| {
         let mut chat = Buffer::new(1000).max_bytes(16 * MB);
         chat.extend((0..1000).map(|_| large()));
@@ -64,7 +64,7 @@ fn d2_large_events_stay_within_the_byte_limit() {
 }
 
 #[test]
-fn d2_what_latest_holds_counts_toward_the_limit() {
+fn what_latest_holds_counts_toward_the_limit() {
     let line = format!(r#"{{"type":"Image","data":"{}"}}"#, "x".repeat(7 * MB));
     let image: Chat = serde_json::from_str(&line).unwrap();
     let peak = peak_of(|| {
@@ -78,7 +78,7 @@ fn d2_what_latest_holds_counts_toward_the_limit() {
 }
 
 #[test]
-fn d2_a_buffer_has_a_byte_limit_unasked() {
+fn a_buffer_has_a_byte_limit_unasked() {
     let peak = peak_of(|| Buffer::new(1000).extend((0..1000).map(|_| large())));
     assert!((60 * MB..72 * MB).contains(&peak), "{peak}");
 }

@@ -111,7 +111,7 @@ fn stdout(command: &mut Command) -> String {
 
 #[test]
 #[ignore = "builds programs with cargo"]
-fn d3_a_fixed_helper_or_upcaster_gives_the_fixed_answer() {
+fn a_fixed_helper_or_upcaster_gives_the_fixed_answer() {
     for flags in [&[], NO_BUILD_ID] {
         let site = Site::new();
         site.install("probe", Build { flags, ..PROGRAM });
@@ -145,7 +145,7 @@ fn d3_a_fixed_helper_or_upcaster_gives_the_fixed_answer() {
 
 #[test]
 #[ignore = "builds programs with cargo"]
-fn d7_a_rebuilt_library_gives_the_fixed_answer() {
+fn a_rebuilt_library_gives_the_fixed_answer() {
     let site = Site::new();
     site.install("probe", PROGRAM);
     for flags in [&[], NO_BUILD_ID] {

@@ -7,19 +7,20 @@ use std::pin::pin;
 use std::sync::{Arc, Barrier};
 use std::task::{Context, Waker};
 use std::thread;
+use std::time::Duration;
 
-use foldlog::{Buffer, ErrorKind, EventSourced, Evicted, Fold, Live, Log, jsonl};
+use foldlog::{Buffer, ErrorKind, EventSourced, Evicted, Fold, Live, Until, jsonl};
 
 use crate::chat::*;
 
-fn transcript() -> Buffer<Chat, Vec<u64>> {
+pub(crate) fn transcript() -> Buffer<Chat, Vec<u64>> {
     Buffer::new(3).with(Fold::new(Vec::new()).on(|mut seen: Vec<u64>, add: Add| {
         seen.push(*add.n);
         seen
     }))
 }
 
-fn logged(scratch: &Scratch) -> Vec<u64> {
+pub(crate) fn logged(scratch: &Scratch) -> Vec<u64> {
     let events = jsonl::read(&scratch.path).unwrap();
     let mut buffer = transcript();
     buffer.extend(events);
@@ -227,7 +228,7 @@ fn decisions_made_at_a_position_never_overdraw() {
 }
 
 #[test]
-fn d6_a_step_that_panics_poisons_the_state_and_spares_the_log() {
+fn a_step_that_panics_poisons_the_state_and_spares_the_log() {
     let scratch = Scratch::new();
     let live = Live::open(&scratch.path, Buffer::new(3).with(superstitious())).unwrap();
     live.record(add(1)).unwrap();
@@ -252,6 +253,32 @@ fn d6_a_step_that_panics_poisons_the_state_and_spares_the_log() {
     drop(live);
     assert_eq!(logged(&scratch), [1, 2, 13, 3]);
     assert_eq!(scratch.sum().state().unwrap(), 19);
+}
+
+#[test]
+fn a_step_that_panics_in_a_replay_is_an_error_with_its_position_and_message() {
+    for before in [2, 20_000] {
+        let scratch = Scratch::new();
+        // The first line gives two events, so positions and counts differ.
+        fs::write(&scratch.path, r#"{"type":"Ended","last":""}"#).unwrap();
+        scratch.log().append_all(&vec![add(1); before]).unwrap();
+        let buffer = || Buffer::new(3).with(superstitious());
+        let live = scratch.resume(buffer());
+        live.checkpoint().unwrap();
+        let recorded = live.record_all([add(13), add(1)]).unwrap_err();
+        assert!(recorded.to_string().contains("unlucky"), "{recorded}");
+        drop(live);
+
+        let replayed = Live::open(&scratch.path, buffer());
+        let resumed = Live::resume(scratch.log(), buffer(), foldlog::Checkpoints::new());
+        for error in [replayed.unwrap_err(), resumed.unwrap_err()] {
+            assert_eq!(
+                (error.kind(), error.position()),
+                (ErrorKind::Poisoned, Some(before as u64 + 2))
+            );
+            assert!(error.to_string().contains("unlucky"), "{error}");
+        }
+    }
 }
 
 #[test]
@@ -283,6 +310,15 @@ fn using_a_live_inside_its_own_query_panics_rather_than_hangs() {
                 .contains("inside its own")
         );
     }
+    let waits: [fn(Until<'_>); 3] = [
+        |until| _ = until.wait(),
+        |until| _ = until.wait_timeout(Duration::from_secs(60)),
+        |until| _ = pin!(until).poll(&mut Context::from_waker(Waker::noop())),
+    ];
+    for wait in waits {
+        let until = live.until(|sum| *sum == 9);
+        catch_unwind(AssertUnwindSafe(|| live.read(|_| wait(until)))).unwrap_err();
+    }
     live.record(add(2)).unwrap();
     assert_eq!(
         live.read(|chat| (*chat.state(), live.position())).unwrap(),
@@ -298,11 +334,7 @@ fn a_state_needs_no_serde_to_be_replayed() {
     let scratch = Scratch::new();
     scratch.log().append(&add(4)).unwrap();
     let fold = Fold::new(Plain(0.into())).on(|_: Plain, add: Add| Plain((*add.n).into()));
-    let live = Live::replay(
-        Log::<Chat>::open(&scratch.path).unwrap(),
-        Buffer::new(3).with(fold),
-    )
-    .unwrap();
+    let live = Live::open(&scratch.path, Buffer::<Chat>::new(3).with(fold)).unwrap();
     shared(&live);
     assert_eq!(live.read(|chat| chat.state().0.get()).unwrap(), 4);
     assert_eq!(live.checkpoint().unwrap_err().kind(), ErrorKind::Refused);

@@ -41,6 +41,18 @@ fn one_refused_event_refuses_its_batch() {
 }
 
 #[test]
+fn a_conflict_gives_the_position_that_the_log_has_reached() {
+    let (_directory, path) = scratch();
+    let log = open(&path);
+    log.append_all(&[add(1), add(2)]).unwrap();
+    let error = log.append_at(1, &[add(3)]).unwrap_err();
+    assert_eq!(
+        (error.kind(), error.position()),
+        (ErrorKind::Conflict, Some(2))
+    );
+}
+
+#[test]
 fn of_racing_appends_at_one_position_one_wins() {
     let (_directory, path) = scratch();
     let log = open(&path);
@@ -71,7 +83,7 @@ fn of_racing_appends_at_one_position_one_wins() {
 }
 
 #[test]
-fn l9_eight_threads_leave_whole_batches_and_no_gaps() {
+fn eight_threads_leave_whole_batches_and_no_gaps() {
     let (_directory, path) = scratch();
     let log = open(&path);
     let mut acknowledged: Vec<_> = thread::scope(|scope| {
@@ -152,7 +164,7 @@ fn async_and_blocking_appends_mix() {
 }
 
 #[test]
-fn l16_readers_see_only_whole_batches_during_appends() {
+fn readers_see_only_whole_batches_during_appends() {
     for plain in [String::new(), format!("{A}\n").repeat(3)] {
         let (_directory, path) = file(plain);
         let (log, done) = (open_waived(&path), AtomicBool::new(false));
@@ -185,7 +197,7 @@ fn l16_readers_see_only_whole_batches_during_appends() {
 }
 
 #[test]
-fn l16_a_half_written_batch_is_no_error_while_its_writer_lives() {
+fn a_half_written_batch_is_no_error_while_its_writer_lives() {
     let plain = format!("{A}\n");
     let text = logged(&plain, [&[add(2), add(3)][..]]);
     let (_directory, path) = file(&plain);
@@ -199,7 +211,7 @@ fn l16_a_half_written_batch_is_no_error_while_its_writer_lives() {
 }
 
 #[test]
-fn l17_an_append_fails_once_the_file_is_no_longer_the_logs() {
+fn an_append_fails_once_the_file_is_no_longer_the_logs() {
     let changes: [fn(&Path); 4] = [
         |path| fs::remove_file(path).unwrap(),
         |path| {
@@ -217,13 +229,15 @@ fn l17_an_append_fails_once_the_file_is_no_longer_the_logs() {
         log.append(&add(1)).unwrap();
         change(&path);
         let before = fs::read(&path).ok();
-        assert_eq!(log.append(&add(2)).unwrap_err().kind(), ErrorKind::Conflict);
+        for error in [log.append(&add(2)), log.append_at(1, &[add(2)])] {
+            assert_eq!(error.unwrap_err().kind(), ErrorKind::FileChanged);
+        }
         assert_eq!(fs::read(&path).ok(), before);
     }
 }
 
 #[test]
-fn l17_write_refuses_an_open_log() {
+fn write_refuses_an_open_log() {
     let (_directory, path) = scratch();
     let log = open(&path);
     log.append(&add(1)).unwrap();

@@ -7,38 +7,19 @@ use foldlog::{ErrorKind, jsonl};
 
 use crate::*;
 
-fn five() -> Vec<Event> {
+pub(crate) fn five() -> Vec<Event> {
     vec![add(1), add(2), say("three"), add(4), add(5)]
 }
 
 /// The lines of a log of [`five`] events, rearranged.
-fn arranged(order: &[usize]) -> String {
+pub(crate) fn arranged(order: &[usize]) -> String {
     let text = logged("", five().chunks(1));
     let lines: Vec<_> = text.split_inclusive('\n').collect();
     order.iter().map(|number| lines[number - 1]).collect()
 }
 
-/// The events that salvage keeps, and the lines that it lists.
-fn salvaged(bytes: impl AsRef<[u8]>) -> (Vec<Event>, Vec<u64>) {
-    let (directory, path) = file(&bytes);
-    let target = directory.path().join("new.jsonl");
-    let salvage = Log::<Event>::salvage(&path, &target).unwrap();
-    assert_eq!(fs::read(&path).unwrap(), bytes.as_ref());
-    let events = jsonl::read(&target).unwrap();
-    assert_eq!(open(&target).append(&add(0)).unwrap(), salvage.kept + 1);
-    assert_holds(&target, &[&events[..], &[add(0)]].concat());
-    (
-        events,
-        salvage
-            .left_out
-            .iter()
-            .map(|error| error.line().unwrap())
-            .collect(),
-    )
-}
-
 #[test]
-fn l5_any_changed_byte_is_a_located_error_and_costs_one_line() {
+fn any_changed_byte_is_a_located_error_and_costs_one_batch() {
     for batch_len in [1, 5] {
         let text = logged("", five().chunks(batch_len));
         let start = text.match_indices('\n').nth(1).unwrap().0 + 1;
@@ -63,11 +44,12 @@ fn l5_any_changed_byte_is_a_located_error_and_costs_one_line() {
                 assert!(Log::<Event>::open(&path).map_or(true, |log| log.torn_tail().is_none()));
                 if link {
                     assert_eq!(salvaged(&bytes), (five(), vec![3, 4]));
-                } else if at % 16 == 0 {
-                    assert_eq!(
-                        salvaged(&bytes),
-                        (vec![add(1), add(2), add(4), add(5)], vec![3])
-                    );
+                } else if at % 4 == 0 {
+                    let expected = match batch_len {
+                        1 => (vec![add(1), add(2), add(4), add(5)], vec![3]),
+                        _ => (vec![], vec![1, 2, 3, 4, 5]),
+                    };
+                    assert_eq!(salvaged(&bytes), expected, "{at}");
                 }
             }
         }
@@ -75,7 +57,7 @@ fn l5_any_changed_byte_is_a_located_error_and_costs_one_line() {
 }
 
 #[test]
-fn l5_a_changed_last_line_is_not_taken_for_a_torn_tail() {
+fn a_changed_last_line_is_not_taken_for_a_torn_tail() {
     let text = logged("", five().chunks(1));
     for at in text.trim_end().rfind('\n').unwrap()..text.len() {
         let mut bytes = text.clone().into_bytes();
@@ -89,12 +71,12 @@ fn l5_a_changed_last_line_is_not_taken_for_a_torn_tail() {
 }
 
 #[test]
-fn l5_deleted_repeated_and_swapped_lines_are_located() {
+fn deleted_repeated_and_swapped_lines_are_located() {
     for (order, line, kept, listed) in [
         (&[1, 2, 4, 5][..], 3, &[1, 2, 4, 5][..], &[3][..]),
         (&[1, 2, 2, 3, 4, 5], 3, &[1, 2, 3, 4, 5], &[3]),
         (&[1, 2, 3, 2, 3, 4, 5], 4, &[1, 2, 3, 4, 5], &[4, 5]),
-        (&[1, 3, 2, 4, 5], 2, &[1, 3, 4, 5], &[2, 3]),
+        (&[1, 3, 2, 4, 5], 2, &[1, 3, 2, 4, 5], &[2, 3, 4]),
     ] {
         let text = arranged(order);
         let (_directory, path) = file(&text);
@@ -116,7 +98,7 @@ fn l5_deleted_repeated_and_swapped_lines_are_located() {
 }
 
 #[test]
-fn l5_a_line_from_another_log_or_an_edited_plain_line_breaks_the_chain() {
+fn a_line_from_another_log_or_an_edited_plain_line_breaks_the_chain() {
     let other = logged("", [&[add(7)][..], &[add(2)]]);
     let spliced = arranged(&[1]) + other.split_inclusive('\n').nth(1).unwrap();
     let edited = logged(&format!("{A}\n"), [&[add(3)][..]]).replace(A, B);
@@ -129,34 +111,7 @@ fn l5_a_line_from_another_log_or_an_edited_plain_line_breaks_the_chain() {
 }
 
 #[test]
-fn salvage_keeps_times_and_events_from_other_releases() {
-    let plain = format!("{A}\nnoise\n{{\"type\":\"later\"}}\n");
-    let (directory, path) = file(format!("{plain}{}", arranged(&[4, 5])));
-    let target = directory.path().join("new.jsonl");
-    assert_eq!(Log::<Event>::salvage(&path, &target).unwrap().kept, 4);
-    assert!(
-        fs::read_to_string(&target)
-            .unwrap()
-            .starts_with(&plain.replace("noise\n", ""))
-    );
-    let times = |path| -> Vec<_> {
-        let reader = jsonl::open::<Event>(path).unwrap().skip_bad_lines(drop);
-        reader
-            .records()
-            .filter_map(|record| record.unwrap().time)
-            .collect()
-    };
-    assert_eq!((times(&target).len(), times(&target)), (2, times(&path)));
-    for existing in [&path, &target] {
-        assert_eq!(
-            Log::<Event>::salvage(&path, existing).unwrap_err().kind(),
-            ErrorKind::Refused
-        );
-    }
-}
-
-#[test]
-fn l20_a_filtered_or_edited_log_is_read_only_by_ignoring_its_keys() {
+fn a_filtered_or_edited_log_is_read_only_by_ignoring_its_keys() {
     let [one, two, three, four, five] = five().try_into().unwrap();
     for (text, expected) in [
         (
@@ -202,7 +157,7 @@ fn l20_a_filtered_or_edited_log_is_read_only_by_ignoring_its_keys() {
 }
 
 #[test]
-fn l20_ignoring_keys_shows_lines_picked_from_a_batch() {
+fn ignoring_keys_shows_lines_picked_from_a_batch() {
     let text = logged("", [&five()[..]]);
     let picked = text.lines().nth(1).unwrap();
     let (_directory, path) = file(picked);
@@ -264,19 +219,21 @@ fn however_a_log_is_mangled_no_read_invents_history_and_opening_loses_no_byte() 
             );
         }
         let (kept, _) = salvaged(&bytes);
-        let mut written = all.iter();
-        assert!(
-            kept.iter().all(|event| written.any(|other| other == event)),
-            "seed {seed}"
-        );
+        let mut unused: Vec<_> = all.chunks(3).collect();
+        for batch in kept.chunks(3) {
+            let index = unused.iter().position(|written| *written == batch);
+            unused.remove(index.unwrap_or_else(|| panic!("seed {seed}: {kept:?}")));
+        }
 
-        let side = Log::<Event>::open(&path)
-            .ok()
-            .and_then(|log| log.torn_tail().cloned());
-        let side = side.map_or(Vec::new(), |tail| fs::read(tail.path).unwrap());
-        assert!(
-            [fs::read(&path).unwrap(), side].concat() == bytes,
-            "seed {seed}"
-        );
+        let opened = Log::<Event>::open(&path);
+        assert!(fs::read(&path).unwrap() == bytes, "seed {seed}");
+        if let Ok(log) = opened
+            && let Some(tail) = log.torn_tail()
+        {
+            log.append(&add(0)).unwrap();
+            let side = fs::read(&tail.path).unwrap();
+            let before = bytes.strip_suffix(&side[..]).unwrap();
+            assert!(fs::read(&path).unwrap().starts_with(before), "seed {seed}");
+        }
     }
 }

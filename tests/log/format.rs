@@ -77,7 +77,7 @@ fn copied<E: EventSourced + Send + PartialEq + Debug>(plain: &str) -> String {
 }
 
 #[test]
-fn l21_events_of_every_layout_copy_from_log_to_log() {
+fn events_of_every_layout_copy_from_log_to_log() {
     #[derive(Debug, PartialEq, EventSourced)]
     #[serde(deny_unknown_fields)]
     enum Strict {
@@ -126,4 +126,27 @@ fn text_that_looks_like_a_key_is_not_one() {
     let events = [say(SAMPLE), say(SAMPLE.trim_end())];
     let (_directory, path) = file(logged(&nested, [&events[..]]));
     assert_holds(&path, &[&[add(1)], &events[..]].concat());
+}
+
+#[test]
+fn an_event_without_members_is_json_too() {
+    #[derive(Debug, PartialEq, EventSourced)]
+    struct Tick {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    }
+    let text = copied::<Tick>("{}\n{\"note\":\"a\"}\n{ }\n{}");
+    for line in text.lines() {
+        let object: serde_json::Value = serde_json::from_str(line).unwrap();
+        assert_eq!(object["_log"][0], 1);
+    }
+}
+
+#[test]
+fn an_empty_object_with_a_comma_before_its_key_still_opens() {
+    #[derive(Debug, PartialEq, EventSourced)]
+    struct Tick {}
+    let (_directory, path) = file(include_str!("format-1-empty.jsonl"));
+    assert_eq!(Log::open(&path).unwrap().append(&Tick {}).unwrap(), 3);
+    assert_eq!(jsonl::read::<Tick>(&path).unwrap().len(), 3);
 }

@@ -1,12 +1,17 @@
 //! The log through its public API. Faults below it are injected in the crate's own tests.
 
 mod append;
+mod changes;
 mod damage;
 mod format;
+mod limits;
 mod processes;
 mod reads;
 mod recovery;
+mod salvage;
 mod sample;
+#[cfg(target_os = "linux")]
+mod surroundings;
 
 use std::fs;
 use std::path::Path;
@@ -97,4 +102,23 @@ fn assert_not_opened(bytes: impl AsRef<[u8]>, kind: ErrorKind) -> jsonl::Error {
         1
     );
     error
+}
+
+/// The events that salvage keeps, and the lines that it lists.
+fn salvaged(bytes: impl AsRef<[u8]>) -> (Vec<Event>, Vec<u64>) {
+    let (directory, path) = file(&bytes);
+    let target = directory.path().join("new.jsonl");
+    let salvage = Log::<Event>::salvage(&path, &target).unwrap();
+    assert_eq!(fs::read(&path).unwrap(), bytes.as_ref());
+    let events = jsonl::read(&target).unwrap();
+    assert_eq!(open(&target).append(&add(0)).unwrap(), salvage.kept + 1);
+    assert_holds(&target, &[&events[..], &[add(0)]].concat());
+    (
+        events,
+        salvage
+            .left_out
+            .iter()
+            .map(|error| error.line().unwrap())
+            .collect(),
+    )
 }

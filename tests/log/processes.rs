@@ -62,7 +62,7 @@ impl Drop for Writer {
 }
 
 #[test]
-fn l8_a_second_writer_is_refused_until_the_first_is_gone() {
+fn a_second_writer_is_refused_until_the_first_is_gone() {
     if let Some(path) = env::var_os(CHILD_LOG) {
         let log = open(path.as_ref());
         println!("opened");
@@ -71,10 +71,7 @@ fn l8_a_second_writer_is_refused_until_the_first_is_gone() {
         return;
     }
     let (_directory, path) = scratch();
-    let mut child = Writer::start(
-        "l8_a_second_writer_is_refused_until_the_first_is_gone",
-        &path,
-    );
+    let mut child = Writer::start("a_second_writer_is_refused_until_the_first_is_gone", &path);
     assert_eq!(
         Log::<Event>::open(&path).unwrap_err().kind(),
         ErrorKind::Locked
@@ -100,7 +97,7 @@ fn l8_a_second_writer_is_refused_until_the_first_is_gone() {
 }
 
 #[test]
-fn l19_reopening_is_never_refused_while_others_spawn_or_read() {
+fn reopening_is_never_refused_while_others_spawn_or_read() {
     let (_directory, path) = file(format!("{A}\n"));
     let done = AtomicBool::new(false);
     thread::scope(|scope| {

@@ -169,7 +169,7 @@ fn follow_waits_out_a_torn_tail() {
 }
 
 #[test]
-fn l16_follow_reports_a_rewind_even_when_the_log_has_grown_again() {
+fn follow_reports_a_rewind_even_when_the_log_has_grown_again() {
     let start = logged("", [&[add(1)][..]]);
     for replace in [false, true] {
         let (_directory, path) = file(logged(&start, [&[add(2)][..]]));
@@ -184,7 +184,7 @@ fn l16_follow_reports_a_rewind_even_when_the_log_has_grown_again() {
         fs::write(&path, logged(&start, [&[add(3)][..], &[add(4)]])).unwrap();
         assert_eq!(
             follow.next().unwrap().unwrap_err().kind(),
-            ErrorKind::Conflict
+            ErrorKind::FileChanged
         );
         assert!(follow.next().is_none());
     }

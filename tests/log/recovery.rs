@@ -22,6 +22,10 @@ fn assert_recovers(whole: &[u8], torn: &[u8], kept: &[Event]) {
         (kept.len() as u64, torn.len() as u64)
     );
     assert_eq!(fs::read(&tail.path).unwrap(), torn);
+    drop(log);
+    assert_eq!(fs::read(&path).unwrap(), [whole, torn].concat());
+    assert_eq!(jsonl::read::<Event>(&path).unwrap(), kept);
+    let log = open(&path);
     log.append(&add(9)).unwrap();
     drop(log);
     assert_eq!(open(&path).torn_tail(), None);
@@ -29,7 +33,7 @@ fn assert_recovers(whole: &[u8], torn: &[u8], kept: &[Event]) {
 }
 
 #[test]
-fn l1_a_line_cut_at_any_byte_is_set_aside() {
+fn a_line_cut_at_any_byte_is_set_aside() {
     let plain = format!(
         "{A}\n{}\n",
         r#"{"type":"say","text":"é😀\u00e9","x":[true,-1.5e+3]}"#
@@ -48,7 +52,7 @@ fn l1_a_line_cut_at_any_byte_is_set_aside() {
 }
 
 #[test]
-fn l1_an_earlier_side_file_is_never_overwritten() {
+fn an_earlier_side_file_is_never_overwritten() {
     let (_directory, path) = scratch();
     let sides = ["{\"first", "{\"second"].map(|torn| {
         fs::write(&path, format!("{A}\n{torn}")).unwrap();
@@ -61,7 +65,7 @@ fn l1_an_earlier_side_file_is_never_overwritten() {
 }
 
 #[test]
-fn l2_a_last_line_without_a_newline_is_kept() {
+fn a_last_line_without_a_newline_is_kept() {
     let keyed = logged("", [&[add(1), add(2)][..]]);
     for text in [&format!("{A}\n{B}"), keyed.trim_end()] {
         let (_directory, path) = file(text);
@@ -79,7 +83,7 @@ fn l2_a_last_line_without_a_newline_is_kept() {
 }
 
 #[test]
-fn l3_nul_bytes_at_the_end_are_set_aside() {
+fn nul_bytes_at_the_end_are_set_aside() {
     for text in [format!("{A}\n"), logged("", [&[add(1)][..]])] {
         for nuls in [1, 100, 4096, 70_000] {
             let nuls = vec![0; nuls];
@@ -96,7 +100,7 @@ fn l3_nul_bytes_at_the_end_are_set_aside() {
 }
 
 #[test]
-fn l4_no_reader_shows_part_of_a_batch_cut_at_any_byte() {
+fn no_reader_shows_part_of_a_batch_cut_at_any_byte() {
     let batch = [add(2), say("é"), add(3)];
     let plain = format!("{A}\n");
     for (text, kept) in [
@@ -145,7 +149,7 @@ fn l4_no_reader_shows_part_of_a_batch_cut_at_any_byte() {
 }
 
 #[test]
-fn l4_reading_on_reports_the_lines_of_an_unfinished_batch() {
+fn reading_on_reports_the_lines_of_an_unfinished_batch() {
     let text = logged("", [&[add(1)][..], &[add(2), add(3), add(4)]]);
     let (_directory, path) = file(text.split_inclusive('\n').take(3).collect::<String>());
     let mut left_out = Vec::new();
@@ -160,7 +164,7 @@ fn l4_reading_on_reports_the_lines_of_an_unfinished_batch() {
 }
 
 #[test]
-fn l10_old_bytes_stay_an_unchanged_prefix() {
+fn old_bytes_stay_an_unchanged_prefix() {
     let old = logged("", [&[add(1)][..], &[add(2)]]);
     for text in [
         format!("\u{feff}{A}\r\n\r\n {{ \"n\": 2, \"type\": \"add\", \"x\": [] }} \n\n  "),
@@ -177,7 +181,7 @@ fn l10_old_bytes_stay_an_unchanged_prefix() {
 }
 
 #[test]
-fn l11_a_file_of_something_else_is_refused_and_unchanged() {
+fn a_file_of_something_else_is_refused_and_unchanged() {
     let utf16: Vec<u8> = format!("\u{feff}{A}\r\n")
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
@@ -213,7 +217,7 @@ fn l11_a_file_of_something_else_is_refused_and_unchanged() {
 }
 
 #[test]
-fn l12_a_last_line_from_a_newer_release_is_not_damage() {
+fn a_last_line_from_a_newer_release_is_not_damage() {
     #[derive(foldlog::EventSourced)]
     #[serde(rename_all = "lowercase")]
     enum Newer {
@@ -262,7 +266,7 @@ fn l12_a_last_line_from_a_newer_release_is_not_damage() {
 }
 
 #[test]
-fn l13_checksums_pass_after_line_ends_are_converted() {
+fn checksums_pass_after_line_ends_are_converted() {
     let text = logged(&format!("{A}\n"), [&[add(2), add(3)][..], &[say("a\r\nb")]]);
     let (_directory, path) = file(text.replace('\n', "\r\n"));
     open(&path).append(&add(4)).unwrap();
@@ -271,7 +275,7 @@ fn l13_checksums_pass_after_line_ends_are_converted() {
 
 #[cfg(unix)]
 #[test]
-fn l14_a_log_and_its_side_files_are_their_owners_alone() {
+fn a_log_and_its_side_files_are_their_owners_alone() {
     use std::os::unix::fs::PermissionsExt;
 
     let (directory, path) = scratch();
@@ -289,7 +293,7 @@ fn l14_a_log_and_its_side_files_are_their_owners_alone() {
 }
 
 #[test]
-fn l15_a_lost_sector_is_damage_if_a_later_line_knows_it_was_synced() {
+fn a_lost_sector_is_damage_if_a_later_line_knows_it_was_synced() {
     let long = vec![say("x".repeat(700)); 4];
     let plain = format!("{A}\n").repeat(100);
     for text in [

@@ -117,10 +117,12 @@ fn main() {
             Log::open(&short).unwrap().fold(fold()).unwrap()
         })
         .with("Live::replay", || replay(&short).state().unwrap())
-        .with("Live::open", || {
-            Live::open(&short, buffer()).unwrap().state().unwrap()
+        .with("Live::resume", || {
+            let log = Log::open(&short).unwrap();
+            let live = Live::resume(log, buffer(), Checkpoints::new());
+            live.unwrap().state().unwrap()
         })
         .run(7)
         .ratio("Live::replay", &["Log::fold"])
-        .ratio("Live::open", &["Log::fold", "Live::replay"]);
+        .ratio("Live::resume", &["Log::fold", "Live::replay"]);
 }

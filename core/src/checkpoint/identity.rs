@@ -12,6 +12,9 @@ use crate::jsonl::Error;
 use crate::lock::render::describe;
 use crate::{Buffer, EventSourced, Immutable};
 
+/// The initial state is turned into JSON at every open.
+const MAX_INITIAL_LEN: u64 = 16 << 20;
+
 /// The identity of the checkpoints of `buffer`, which has had no events.
 pub(super) fn of<E, S>(buffer: &Buffer<E, S>, options: &Checkpoints) -> Result<u128, Error>
 where
@@ -29,7 +32,7 @@ where
     }
 
     // JSON stands for the initial state only because it is checked to read back the same.
-    let initial = snapshot::state_text(buffer.state(), "initial state")?;
+    let initial = snapshot::state_text(buffer.state(), "initial state", MAX_INITIAL_LEN)?;
     let names: Vec<_> = steps
         .iter()
         .map(|step| (step.type_name, step.size))

@@ -3,6 +3,7 @@
 #[cfg(target_os = "linux")]
 mod build;
 mod identity;
+mod precheck;
 mod shelf;
 mod snapshot;
 
@@ -18,7 +19,9 @@ use crate::{Buffer, ErrorKind, EventSourced, Immutable};
 /// What a [`Live`](crate::Live)'s checkpoints depend on that it cannot see for itself.
 ///
 /// A checkpoint is used only by the build that wrote it, for the same steps, initial state and
-/// buffer limits, on a log that still has the same lines. Any doubt means a replay.
+/// buffer limits, on a log that still has the same lines. Any doubt means a replay. By passing
+/// this, you vouch that the steps are pure: nothing can detect one that reads a static, the
+/// environment or a file.
 ///
 /// ```
 /// use foldlog::{Buffer, Checkpoints, EventSourced, Fold, Live, Log};
@@ -44,7 +47,7 @@ pub struct Checkpoints {
 }
 
 impl Checkpoints {
-    /// The checkpoints of [`Live::open`](crate::Live::open): tied to the build, with no key.
+    /// Checkpoints that are tied to the build, with no key.
     pub fn new() -> Self {
         Self::default()
     }
@@ -117,7 +120,7 @@ impl<E, S> Checkpointer<E, S> {
         S: Immutable + Serialize + DeserializeOwned + 'static,
     {
         let identity = identity::of(buffer, options)?;
-        let shelf = Shelf::beside(log.path(), identity)?;
+        let shelf = Shelf::beside(log.absolute_path(), identity);
         let restored = shelf.read().and_then(|text| {
             let place =
                 snapshot::restore(&text, buffer, |place| matches!(log.holds(place), Ok(true)))?;

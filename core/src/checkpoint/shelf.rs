@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::fs::{self, DirBuilder, DirEntry};
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::Xxh3;
 
@@ -25,14 +25,12 @@ fn directory_of(log: &Path) -> PathBuf {
 }
 
 impl Shelf {
-    pub(super) fn beside(log: &Path, identity: u128) -> Result<Shelf, Error> {
-        // Absolute, as the process may change its directory.
-        let log = path::absolute(log).in_file(log)?;
-        Ok(Shelf {
-            directory: directory_of(&log),
-            log,
+    pub(super) fn beside(log: &Path, identity: u128) -> Shelf {
+        Shelf {
+            log: log.to_owned(),
+            directory: directory_of(log),
             identity,
-        })
+        }
     }
 
     fn path(&self) -> PathBuf {

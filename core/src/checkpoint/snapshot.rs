@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::precheck::{self, Obstacle};
 use super::refused;
 use crate::buffer::window::Window;
 use crate::json::{self, Decoder};
@@ -17,14 +18,21 @@ struct Header {
     held: usize,
 }
 
-/// `state` as one line of JSON that is proved to give it back.
-pub(super) fn state_text<S>(state: &S, what: &str) -> Result<String, Error>
+/// A checkpoint of this size is read quickly, so it is allowed however short the log is.
+const ALWAYS_ALLOWED_LEN: u64 = 256 << 10;
+
+/// `state` as one line of JSON, of about `max_len` bytes at most, that is proved to give it back.
+pub(super) fn state_text<S>(state: &S, what: &str, max_len: u64) -> Result<String, Error>
 where
     S: Immutable + Serialize + DeserializeOwned,
 {
     let lost = |cause: &dyn std::fmt::Display| {
         refused(format_args!("the {what} does not survive JSON: {cause}"))
     };
+    precheck::check(state, max_len).map_err(|obstacle| match obstacle {
+        Obstacle::Unserializable(error) => lost(&error),
+        obstacle => refused(format_args!("the {what} {obstacle}")),
+    })?;
     let text = serde_json::to_string(state).map_err(|error| lost(&error))?;
     let back: S = serde_json::from_str(&text).map_err(|error| lost(&error))?;
     if !state.same(&back) {
@@ -51,12 +59,21 @@ where
     };
     let mut text = serde_json::to_vec(&header).map_err(refused)?;
     text.push(b'\n');
-    text.extend(state_text(buffer.state(), "state")?.as_bytes());
-    for event in window.held().chain(window.recent()) {
+    // Reading more bytes than the log has would take longer than a replay.
+    let max_len = place.offset.max(ALWAYS_ALLOWED_LEN);
+    text.extend(state_text(buffer.state(), "state", max_len)?.as_bytes());
+    let mut events = window.held().chain(window.recent());
+    while text.len() as u64 <= max_len {
+        let Some(event) = events.next() else {
+            return Ok(text);
+        };
         text.push(b'\n');
         json::encode(event, &mut text).map_err(refused)?;
     }
-    Ok(text)
+    let obstacle = Obstacle::TooLong(max_len);
+    Err(refused(format_args!(
+        "the state with its window {obstacle}"
+    )))
 }
 
 /// Puts what `text` holds in `buffer` if `accept` agrees to its place, or changes nothing.

@@ -5,8 +5,9 @@ use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet, BinaryHeap, LinkedList, VecDeque};
 use alloc::vec::Vec;
 use core::cmp::Reverse;
+use core::mem::discriminant;
 use core::num::{Saturating, Wrapping};
-use core::ops::{Bound, Range, RangeInclusive};
+use core::ops::{Bound, Range, RangeBounds, RangeInclusive};
 
 use super::Immutable;
 use crate::shape::{Enum, Fallback, Field, Record, Shape, Tagging, Variant, Version, detailed};
@@ -262,7 +263,9 @@ macro_rules! ranges {
             }
 
             fn same(&self, other: &Self) -> bool {
-                pairwise({ let $range = self; $ends }, { let $range = other; $ends })
+                // An inclusive range that was iterated to its end no longer includes it.
+                discriminant(&self.end_bound()) == discriminant(&other.end_bound())
+                    && pairwise({ let $range = self; $ends }, { let $range = other; $ends })
             }
         }
     )*};

@@ -9,7 +9,7 @@ use super::console::{BOLD, Console, DIM, RED, brief, count, tame};
 use super::failure::Failure;
 use super::source::Source;
 use crate::json::{self, Head};
-use crate::{ErrorKind, EventSourced, jsonl, log};
+use crate::{EventSourced, jsonl, log};
 
 /// Past this many rows, unknown kinds share one, so that no file can fill the memory with names.
 const MAX_ROWS: usize = 1000;
@@ -98,7 +98,7 @@ pub(super) fn check<E: EventSourced>(
         match source.decode_next() {
             Ok(true) => sound += 1,
             Ok(false) => break,
-            Err(error) if error.kind() == ErrorKind::Io => return Err(error.into()),
+            Err(error) if error.ends_reading() => return Err(error.into()),
             Err(error) => {
                 faults += 1;
                 // The exit code is the verdict, so a closed pipe must not turn it into success.
@@ -131,14 +131,11 @@ pub(super) fn salvage<E: EventSourced>(
     console: &mut Console,
 ) -> Result<(), Failure> {
     console.progress().spin("salvaging");
-    let (mut faults, mut printed) = (0u64, Ok(()));
-    let kept = log::salvage::<E>(source.lines, target, |error| {
-        faults += 1;
-        if printed.is_ok() {
-            printed = print_fault(&error, console);
-        }
-    })?;
-    printed?;
+    let log::Salvage { kept, left_out } = log::salvage::<E>(source.lines, target)?;
+    for error in &left_out {
+        print_fault(error, console)?;
+    }
+    let faults = left_out.len() as u64;
     let target = target.to_string_lossy();
     if console.json {
         return console.record(json!({ "output": target, "kept": kept, "faults": faults }));

@@ -182,7 +182,7 @@ impl<E: EventSourced> Source<E> {
     /// Notes a bad line, if the user asked to read past them.
     pub(super) fn excuse(&mut self, error: jsonl::Error) -> Result<(), Failure> {
         match error.kind() {
-            ErrorKind::Io => Err(error.into()),
+            ErrorKind::Io | ErrorKind::FileChanged => Err(error.into()),
             _ if self.skip_bad_lines => {
                 self.progress.note(format_args!("left out {error}"));
                 let gap = Gap {

@@ -11,6 +11,9 @@ use super::key::{self, Key};
 
 const BLOCK: usize = 64 << 10;
 
+/// The most that a writer puts in one batch, and that the reader of a stream holds back.
+pub(crate) const MAX_BATCH_LEN: usize = 256 << 20;
+
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) enum Source<R> {
@@ -27,11 +30,15 @@ impl<R: Read> Source<R> {
             Source::File { file, next, end } => {
                 let count = end.saturating_sub(*next).min(BLOCK as u64) as usize;
                 buffer.resize(len + count, 0);
-                file.read_at(&mut buffer[len..], *next)?;
+                file.read_block(&mut buffer[len..], *next)?;
                 *next += count as u64;
                 Ok(count)
             }
             Source::Stream(reader) => loop {
+                if buffer.capacity() < len + BLOCK {
+                    // Doubling could ask for twice the limit on a batch.
+                    buffer.reserve_exact(len / 4 + BLOCK);
+                }
                 buffer.resize(len + BLOCK, 0);
                 match reader.read(&mut buffer[len..]) {
                     Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -47,6 +54,8 @@ pub(super) enum Filled {
     Lines,
     /// The lines of a batch whose end never came.
     Unfinished,
+    /// The first lines of a batch that is over the limit.
+    BatchTooLong,
     /// The next line is over the limit. The next block starts at its newline.
     TooLong,
     End,
@@ -61,7 +70,8 @@ pub(super) struct Blocks<R> {
     pub(super) patched: bool,
     /// Read, and in no block yet.
     carry: Vec<u8>,
-    skipping: bool,
+    /// The last byte that was read of a line that is over the limit.
+    skipping: Option<u8>,
     ended: bool,
 }
 
@@ -73,7 +83,7 @@ impl<R: Read> Blocks<R> {
             offset,
             patched: false,
             carry: Vec::new(),
-            skipping: false,
+            skipping: None,
             ended: false,
         }
     }
@@ -85,7 +95,7 @@ impl<R: Read> Blocks<R> {
         }
         self.text.clear();
         self.carry.clear();
-        (self.offset, self.skipping, self.ended) = (start, false, false);
+        (self.offset, self.skipping, self.ended) = (start, None, false);
     }
 
     /// Replaces `text` with the next block. Only the last can end without a newline.
@@ -96,8 +106,8 @@ impl<R: Read> Blocks<R> {
             return Ok(Filled::End);
         }
         let mut buffer = mem::take(&mut self.text).into_bytes();
-        if mem::take(&mut self.skipping) {
-            self.skip_line()?;
+        if let Some(last) = self.skipping.take() {
+            self.skip_line(last == 0)?;
         }
         let hold = whole_batches && matches!(self.source, Source::Stream(_));
         let mut len = self.carry.len();
@@ -111,6 +121,11 @@ impl<R: Read> Blocks<R> {
                 let held = mem::replace(&mut whole, searched + newline + 1);
                 match hold.then(|| batches_len(&buffer[held..whole])) {
                     None => break (whole, Filled::Lines),
+                    // Blank lines are held only inside a batch.
+                    Some(0) if buffer[..whole].trim_ascii().is_empty() => {
+                        break (whole, Filled::Lines);
+                    }
+                    Some(0) if whole > MAX_BATCH_LEN => break (whole, Filled::BatchTooLong),
                     Some(0) => {}
                     Some(batches) => break (held + batches, Filled::Lines),
                 }
@@ -122,7 +137,7 @@ impl<R: Read> Blocks<R> {
                 }
                 self.offset += len as u64;
                 self.carry.clear();
-                self.skipping = true;
+                self.skipping = Some(buffer[len - 1]);
                 return Ok(Filled::TooLong);
             }
             match self.source.read(&mut buffer, len)? {
@@ -154,11 +169,18 @@ impl<R: Read> Blocks<R> {
         Ok(filled)
     }
 
-    fn skip_line(&mut self) -> io::Result<()> {
+    /// Passes over the rest of a line, or only the rest of a run of NUL bytes. A file that was
+    /// truncated under its writer starts with such a run, and has an intact line after it.
+    fn skip_line(&mut self, in_nuls: bool) -> io::Result<()> {
         loop {
             let count = self.source.read(&mut self.carry, 0)?;
             self.carry.truncate(count);
-            let skipped = memchr(b'\n', &self.carry).unwrap_or(count);
+            let end = if in_nuls {
+                self.carry.iter().position(|&byte| byte != 0)
+            } else {
+                memchr(b'\n', &self.carry)
+            };
+            let skipped = end.unwrap_or(count);
             self.carry.drain(..skipped);
             self.offset += skipped as u64;
             if count == 0 || skipped < count {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use super::error::{Error, InFile};
 use super::lock::{NoWriter, locked};
@@ -34,14 +34,22 @@ pub(crate) fn numbered(
     }
 }
 
-/// Makes the name `path` survive a power cut.
+/// Makes the name `path` survive a power cut, where the system has a way to.
 pub(crate) fn sync_directory_of(path: &Path) -> io::Result<()> {
     // Windows has no call for this, and NTFS journals names itself.
-    if cfg!(unix)
-        && let Some(directory) = path.canonicalize()?.parent()
+    #[cfg(unix)]
+    if let Some(directory) = path.canonicalize()?.parent()
+        && let Err(error) = File::open(directory).and_then(|directory| directory.sync_all())
     {
-        File::open(directory)?.sync_all()?;
+        // These say that the directory may not be read, or that its file system cannot sync one.
+        // Nothing was lost, unlike after any other error. PostgreSQL accepts the same four.
+        let cannot_sync = [libc::EACCES, libc::EISDIR, libc::EBADF, libc::EINVAL].map(Some);
+        if !cannot_sync.contains(&error.raw_os_error()) {
+            return Err(error);
+        }
     }
+    #[cfg(not(unix))]
+    let _ = path;
     Ok(())
 }
 
@@ -56,7 +64,8 @@ impl Draft {
     /// `options` decide who may read a new file. One that is replaced keeps its permissions.
     pub(crate) fn new(path: &Path, options: OpenOptions) -> Result<Draft, Error> {
         // Write through a symbolic link, not over it.
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let target = path.canonicalize().or_else(|_| path::absolute(path));
+        let target = target.in_file(path)?;
         let old = fs::metadata(&target).ok();
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             return Err(

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::changes::Changed;
 use crate::escape::Escaped;
 use crate::{ErrorKind, json};
 
@@ -20,6 +21,7 @@ struct Details {
     kind: ErrorKind,
     path: Option<PathBuf>,
     line: Option<u64>,
+    position: Option<u64>,
     cause: Cause,
 }
 
@@ -36,7 +38,10 @@ impl Error {
     }
 
     pub(crate) fn io(error: io::Error) -> Error {
-        Error::caused(ErrorKind::Io, Cause::Io(Arc::new(error)))
+        match error.downcast::<Changed>() {
+            Ok(changed) => Error::new(ErrorKind::FileChanged, changed),
+            Err(error) => Error::caused(ErrorKind::Io, Cause::Io(Arc::new(error))),
+        }
     }
 
     pub(crate) fn event(error: json::Error) -> Error {
@@ -48,6 +53,7 @@ impl Error {
             kind,
             path: None,
             line: None,
+            position: None,
             cause,
         }))
     }
@@ -60,6 +66,16 @@ impl Error {
     pub(crate) fn on_line(mut self, line: u64) -> Error {
         self.0.line = Some(line);
         self
+    }
+
+    pub(crate) fn at_position(mut self, position: u64) -> Error {
+        self.0.position = Some(position);
+        self
+    }
+
+    /// Whether the input itself failed, so that no later line can be read either.
+    pub(crate) fn ends_reading(&self) -> bool {
+        matches!(self.kind(), ErrorKind::Io | ErrorKind::FileChanged)
     }
 
     /// What kind of failure this is.
@@ -75,6 +91,12 @@ impl Error {
     /// The line, counted from 1 as an editor does.
     pub fn line(&self) -> Option<u64> {
         self.0.line
+    }
+
+    /// After a [`Conflict`](ErrorKind::Conflict), the position that the log has reached. After a
+    /// step has panicked in a replay, the position of the event that it was given.
+    pub fn position(&self) -> Option<u64> {
+        self.0.position
     }
 
     /// The wire name of the event's kind.

@@ -2,16 +2,30 @@
 
 use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
+use xxhash_rust::xxh3::Xxh3Default;
+
 use super::chain::Place;
+use super::changes::{BlockHashes, Changed, Stamp};
 use super::error::{Error, InFile};
 use super::key::{self, Key};
 use crate::ErrorKind;
 
 #[derive(Debug, Clone)]
-pub(crate) struct Shared(Arc<(File, PathBuf)>);
+pub(crate) struct Shared {
+    opened: Arc<Opened>,
+    hashes: Option<Arc<BlockHashes>>,
+}
+
+#[derive(Debug)]
+struct Opened {
+    file: File,
+    path: PathBuf,
+    absolute: PathBuf,
+}
 
 /// The start of a line, and the key of the line before it.
 #[derive(Clone, Copy)]
@@ -28,25 +42,70 @@ impl Boundary {
 }
 
 impl Shared {
-    pub(crate) fn new(file: File, path: &Path) -> Shared {
-        Shared(Arc::new((file, path.to_owned())))
+    /// Takes the outcome of opening `path`, which must be a regular file.
+    pub(crate) fn new(file: io::Result<File>, path: &Path) -> Result<Shared, Error> {
+        Shared::with_paths(file, path, path::absolute(path).in_file(path)?)
     }
 
-    /// Takes the outcome of opening `path` as a log.
-    pub(crate) fn regular(file: io::Result<File>, path: &Path) -> Result<Shared, Error> {
+    /// Opens whichever file is at this one's path now.
+    pub(crate) fn reopen(&self) -> Result<Shared, Error> {
+        match File::open(self.absolute_path()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                Err(self.changed("the file was deleted after it was opened"))
+            }
+            file => Shared::with_paths(file, self.path(), self.absolute_path().to_owned()),
+        }
+    }
+
+    fn with_paths(file: io::Result<File>, path: &Path, absolute: PathBuf) -> Result<Shared, Error> {
         let file = file.in_file(path)?;
         if !file.metadata().in_file(path)?.is_file() {
             return Err(Error::new(ErrorKind::Io, "a log must be a regular file").in_file(path));
         }
-        Ok(Shared::new(file, path))
+        let path = path.to_owned();
+        Ok(Shared {
+            opened: Arc::new(Opened {
+                file,
+                path,
+                absolute,
+            }),
+            hashes: None,
+        })
+    }
+
+    /// This file for one read up to the offset `end`, which fails if bytes change after it has
+    /// taken them.
+    pub(crate) fn watched(&self, end: u64) -> Result<Shared, Error> {
+        let stamp = Stamp::of(self).in_file(self.path())?;
+        Ok(Shared {
+            opened: Arc::clone(&self.opened),
+            hashes: Some(Arc::new(BlockHashes::new(stamp, end))),
+        })
+    }
+
+    pub(crate) fn unwatched(&self) -> Shared {
+        Shared {
+            opened: Arc::clone(&self.opened),
+            hashes: None,
+        }
     }
 
     pub(crate) fn file(&self) -> &File {
-        &self.0.0
+        &self.opened.file
     }
 
+    /// The path as the caller gave it, for messages.
     pub(crate) fn path(&self) -> &Path {
-        &self.0.1
+        &self.opened.path
+    }
+
+    /// Where that path led when the file was opened. The process may have changed directory since.
+    pub(crate) fn absolute_path(&self) -> &Path {
+        &self.opened.absolute
+    }
+
+    pub(crate) fn changed(&self, message: impl std::fmt::Display) -> Error {
+        Error::new(ErrorKind::FileChanged, message).in_file(self.path())
     }
 
     pub(crate) fn len(&self) -> Result<u64, Error> {
@@ -62,10 +121,7 @@ impl Shared {
                 _ => Err(io::Error::new(io::ErrorKind::Unsupported, format!("cannot read at offset {offset}"))),
             };
             match read {
-                Ok(0) => {
-                    let message = "the file shrank while it was being read";
-                    return Err(io::Error::new(io::ErrorKind::UnexpectedEof, message));
-                }
+                Ok(0) => return Err(io::Error::new(io::ErrorKind::UnexpectedEof, Changed)),
                 Ok(count) => {
                     buffer = &mut buffer[count..];
                     offset += count as u64;
@@ -75,6 +131,25 @@ impl Shared {
             }
         }
         Ok(())
+    }
+
+    /// As [`read_at`](Shared::read_at), for a block of lines that will be delivered.
+    pub(super) fn read_block(&self, block: &mut [u8], offset: u64) -> io::Result<()> {
+        self.read_at(block, offset)?;
+        match &self.hashes {
+            Some(hashes) => hashes.add(self, block, offset),
+            None => Ok(()),
+        }
+    }
+
+    /// The 64-bit XXH3 of the bytes in `range`.
+    pub(crate) fn hash(&self, range: Range<u64>) -> io::Result<u64> {
+        let mut hash = Xxh3Default::new();
+        self.each_block(range.start, range.end, |block, _| {
+            hash.update(block);
+            Ok(())
+        })?;
+        Ok(hash.digest())
     }
 
     /// Shows `visit` the bytes from `start` to `end`, a block at a time, with each block's offset.

@@ -4,13 +4,14 @@ use std::fmt;
 
 use serde::de::IgnoredAny;
 
+use super::blocks::MAX_BATCH_LEN;
 use crate::ErrorKind;
 
 /// Stands in for each byte that is not UTF-8. JSON never holds this control character raw.
 pub(super) const NOT_UTF8: u8 = 0x1a;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Flaw {
+pub(crate) enum Flaw {
     Changed,
     Unkeyed,
     Gap {
@@ -24,7 +25,10 @@ pub(super) enum Flaw {
     NewerFormat(u64),
     Unfinished,
     CutShort,
+    /// What precedes an intact record on its line.
+    BeforeRecord,
     TooLong(usize),
+    BatchTooLong,
     /// Something other than JSON Lines, described.
     Found(&'static str),
     /// Not JSON at all; its first characters.
@@ -36,7 +40,7 @@ impl Flaw {
         match self {
             Flaw::NewerFormat(_) => ErrorKind::NewerVersion,
             Flaw::Unfinished | Flaw::CutShort => ErrorKind::CutOff,
-            Flaw::TooLong(_) => ErrorKind::TooLarge,
+            Flaw::TooLong(_) | Flaw::BatchTooLong => ErrorKind::TooLarge,
             _ => ErrorKind::Damage,
         }
     }
@@ -56,7 +60,7 @@ impl Flaw {
     }
 
     /// Says what a line that failed to decode is instead, if it is recognisable.
-    pub(super) fn of_text(line: &str) -> Option<Flaw> {
+    pub(crate) fn of_text(line: &str) -> Option<Flaw> {
         if let Some(flaw) = Flaw::of_bytes(line.as_bytes()) {
             return Some(flaw);
         }
@@ -80,7 +84,7 @@ impl Flaw {
 }
 
 /// Whether `text` is the start of a JSON object or string, and not all of it.
-pub(super) fn is_fragment(text: &[u8]) -> bool {
+pub(crate) fn is_fragment(text: &[u8]) -> bool {
     let ends_early =
         |text: &[u8]| serde_json::from_slice::<IgnoredAny>(text).is_err_and(|e| e.is_eof());
     match text {
@@ -94,7 +98,7 @@ pub(super) fn is_fragment(text: &[u8]) -> bool {
 }
 
 /// Whether a last line without a newline is what an interrupted write leaves.
-pub(super) fn is_cut_short(line: &[u8]) -> bool {
+pub(crate) fn is_cut_short(line: &[u8]) -> bool {
     let written = line.iter().rposition(|&byte| byte != 0 && byte != NOT_UTF8);
     let written = &line[..written.map_or(0, |last| last + 1)];
     is_fragment(written) || line.ends_with(&[0]) && written.is_empty()
@@ -126,11 +130,20 @@ impl fmt::Display for Flaw {
             ),
             Flaw::Unfinished => f.write_str("the line belongs to a batch that was never finished"),
             Flaw::CutShort => f.write_str(
-                "the last line is cut short; `Log::open` sets such a tail aside, and `skip_bad_lines` reads up to it",
+                "the last line is cut short, and may still be being written; \
+                 `skip_bad_lines` and `Log::open_read_only` read up to it, and change nothing",
+            ),
+            Flaw::BeforeRecord => f.write_str(
+                "a cut-off record or other damage has an intact record after it, and only that is kept",
             ),
             Flaw::TooLong(limit) => {
                 write!(f, "the line is longer than {limit} bytes; `max_line_len` raises the limit")
             }
+            Flaw::BatchTooLong => write!(
+                f,
+                "the batch that starts here is longer than {MAX_BATCH_LEN} bytes, \
+                 which is the most that is held of a stream; read it from a file"
+            ),
             Flaw::Found(found) => write!(f, "found {found}; {EXPECTED}"),
             Flaw::Text(start) => write!(f, "found plain text, \"{start}\"; {EXPECTED}"),
         }

@@ -5,7 +5,7 @@ use std::io::Write;
 use xxhash_rust::xxh3::xxh3_64;
 
 const FORMAT: u64 = 1;
-const OPENING: &[u8] = b",\"_log\":[";
+const OPENING: &[u8] = b"\"_log\":[";
 const CLOSING: &[u8] = b"\"]}";
 const DIGITS: usize = 16;
 /// The half of a checksum that depends on its own line alone.
@@ -14,8 +14,11 @@ const OWN: u64 = 0xffff_ffff_0000_0000;
 /// No key is longer than this, in any format.
 pub(crate) const MAX_LEN: usize = 256;
 
+/// No key that this release writes is longer than this, with the end of its line.
+pub(crate) const MAX_WRITTEN_LEN: usize = 100;
+
 /// What a log records about one line.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Key {
     pub(crate) position: u64,
     /// Milliseconds since the Unix epoch.
@@ -35,7 +38,7 @@ impl Key {
         let (line, rest) = last_number(line.strip_suffix(b",")?)?;
         let (line, time) = last_number(line.strip_suffix(b",")?)?;
         let (line, position) = last_number(line.strip_suffix(b",")?)?;
-        let body = line.strip_suffix(b"1,")?.strip_suffix(OPENING)?;
+        let body = before_opening(line.strip_suffix(b"1,")?)?;
         let key = Key {
             position,
             time,
@@ -58,7 +61,13 @@ impl Key {
             checksum: before,
         } = self;
         let start = out.len();
-        out.extend_from_slice(&object[..object.len() - 1]);
+        match &object[..object.len() - 1] {
+            members if members.trim_ascii_end() == b"{" => out.push(b'{'),
+            members => {
+                out.extend_from_slice(members);
+                out.push(b',');
+            }
+        }
         out.extend_from_slice(OPENING);
         let unsynced = position - synced;
         write!(out, "{FORMAT},{position},{time},{rest},{unsynced},\"")
@@ -67,6 +76,11 @@ impl Key {
         writeln!(out, "{checksum:016x}\"]}}").expect("a Vec takes every write");
         checksum
     }
+}
+
+/// Whether `line` is intact, and was written after the lines that have the digest `before`.
+pub(crate) fn is_written_after(line: &[u8], key: &Key, before: u64) -> bool {
+    Hash::of_keyed(line).checksum(before) == key.checksum
 }
 
 /// The hash of one line, apart from its checksum.
@@ -108,7 +122,7 @@ pub(crate) fn format_of(line: &[u8]) -> Option<u64> {
     let line = line.strip_suffix(b"]}")?;
     let end = &line[line.len().saturating_sub(MAX_LEN)..];
     let (opening, fields) = end.split_at(memchr::memrchr2(b'[', b']', end)? + 1);
-    opening.strip_suffix(OPENING)?;
+    before_opening(opening)?;
     let format = fields.split(|&byte| byte == b',').next()?;
     str::from_utf8(format).ok()?.parse().ok()
 }
@@ -127,12 +141,21 @@ pub(crate) fn could_end_line(remnant: &[u8]) -> bool {
 pub(super) fn follows(line: &[u8], key_len: usize, before: u64) -> Option<u64> {
     let key = &line[line.len().checked_sub(key_len)?..];
     let digits = key
+        .strip_prefix(b",")?
         .strip_prefix(OPENING)?
         .strip_prefix(b"1,")?
         .strip_suffix(CLOSING)?
         .last_chunk()?;
     let checksum = Hash::of_keyed(line).checksum(before);
     (hexadecimal(digits)? == checksum).then_some(checksum)
+}
+
+/// What precedes a key's opening and its comma. The key of an empty object has no comma.
+fn before_opening(text: &[u8]) -> Option<&[u8]> {
+    match text.strip_suffix(OPENING)? {
+        [body @ .., b','] | body @ [.., b'{'] => Some(body),
+        _ => None,
+    }
 }
 
 fn last_number(text: &[u8]) -> Option<(&[u8], u64)> {

@@ -52,7 +52,7 @@ pub(crate) struct Mark {
 
 /// A cursor over the lines of a file or a stream: [`advance`](Lines::advance), then look.
 ///
-/// It can go on after any error but [`ErrorKind::Io`], and then gives every line that is sound.
+/// Unless an error [ends reading](Error::ends_reading), it goes on and gives every sound line.
 pub(crate) struct Lines<R = File> {
     pub(crate) options: Options,
     pub(super) blocks: Blocks<R>,
@@ -60,6 +60,8 @@ pub(crate) struct Lines<R = File> {
     path: Option<PathBuf>,
     /// Lines from this offset on are checked and not given, as their batch is unfinished.
     pub(super) committed: u64,
+    /// The batch at `committed` was reported as too long, and lines are given again after it.
+    in_long_batch: bool,
     /// Where the next line starts in the block.
     next: usize,
     pub(super) newlines: u64,
@@ -93,6 +95,20 @@ impl Lines {
     pub(crate) fn keyed(mut self, keyed: bool) -> Lines {
         self.chain.digest = self.chain.digest.filter(|_| keyed);
         self
+    }
+
+    /// Reads on to `place`, and says whether the lines up to it are those that it was taken after.
+    pub(crate) fn reaches(&mut self, place: Place) -> Result<bool, Error> {
+        while self.offset() < place.offset {
+            match self.advance() {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(error) if error.ends_reading() => return Err(error),
+                Err(_) => return Ok(false),
+            }
+        }
+        let reached = self.place();
+        Ok((reached.position, reached.digest) == (place.position, place.digest))
     }
 
     /// Goes back to `mark` and reads on to the offset `end`.
@@ -150,6 +166,7 @@ impl<R: Read> Lines<R> {
             chain: Chain::at(start),
             path: None,
             committed: u64::MAX,
+            in_long_batch: false,
             next: 0,
             newlines: 0,
             uncounted: start.offset,
@@ -164,6 +181,27 @@ impl<R: Read> Lines<R> {
     /// Moves to the next stored line, or gives `false` at the end.
     #[inline]
     pub(crate) fn advance(&mut self) -> Result<bool, Error> {
+        while self.advance_unchecked()? {
+            if let Err(flaw) = self.check(self.is_terminated()) {
+                if let Flaw::Gap { .. } = flaw {
+                    // What is wrong lies before this line, which is read again and kept.
+                    (self.next, self.newlines) = (self.span.start, self.number - 1);
+                }
+                return Err(self.flawed(&flaw));
+            }
+            if self.blocks.offset + (self.span.start as u64) < self.committed
+                || self.options.ignore_log
+            {
+                return Ok(true);
+            }
+            self.pass_over()?;
+        }
+        Ok(false)
+    }
+
+    /// Moves to the next line that is not blank, whatever it holds.
+    #[inline]
+    pub(crate) fn advance_unchecked(&mut self) -> Result<bool, Error> {
         loop {
             if self.next == self.blocks.text.len() {
                 if self.fill()? {
@@ -180,24 +218,30 @@ impl<R: Read> Lines<R> {
             self.next += newline.map_or(rest.len(), |newline| newline + 1);
             self.number = self.newlines + 1;
             self.newlines += u64::from(newline.is_some());
-            if line.is_empty() {
-                continue;
-            }
-            if let Err(flaw) = self.check(newline.is_some()) {
-                if let Flaw::Gap { .. } = flaw {
-                    // What is wrong lies before this line, which is read again and kept.
-                    (self.next, self.newlines) = (start, self.number - 1);
-                }
-                return Err(self.flawed(&flaw));
-            }
-            if self.blocks.offset + (start as u64) < self.committed || self.options.ignore_log {
+            if !line.is_empty() {
                 return Ok(true);
             }
-            if self.options.report_unfinished || self.key_len.is_none() {
-                let flaw = Flaw::of_bytes(self.text().as_bytes());
-                return Err(self.flawed(&flaw.unwrap_or(Flaw::Unfinished)));
-            }
         }
+    }
+
+    /// Whether a newline ends the current line.
+    #[inline]
+    pub(crate) fn is_terminated(&self) -> bool {
+        self.newlines == self.number
+    }
+
+    /// Leaves out the current line, whose batch is unfinished or too long.
+    #[cold]
+    fn pass_over(&mut self) -> Result<(), Error> {
+        if self.in_long_batch {
+            if self.key().is_none_or(|key| key.rest == 0) {
+                (self.in_long_batch, self.committed) = (false, u64::MAX);
+            }
+        } else if self.options.report_unfinished || self.key_len.is_none() {
+            let flaw = Flaw::of_bytes(self.text().as_bytes());
+            return Err(self.flawed(&flaw.unwrap_or(Flaw::Unfinished)));
+        }
+        Ok(())
     }
 
     #[inline]
@@ -254,6 +298,11 @@ impl<R: Read> Lines<R> {
         match self.blocks.fill(max_line_len, !ignore_log) {
             Ok(Filled::Lines) => {}
             Ok(Filled::Unfinished) => self.committed = self.blocks.offset,
+            Ok(Filled::BatchTooLong) if self.in_long_batch => {}
+            Ok(Filled::BatchTooLong) => {
+                (self.in_long_batch, self.committed) = (true, self.blocks.offset);
+                return Err(self.flawed(&Flaw::BatchTooLong));
+            }
             Ok(Filled::End) => return Ok(false),
             Ok(Filled::TooLong) => {
                 let flaw = self.chain.reject(Flaw::TooLong(max_line_len));
@@ -269,16 +318,18 @@ impl<R: Read> Lines<R> {
 
     /// The line that `advance` moved to.
     pub(crate) fn line(&self) -> Line<'_> {
-        let key = self
-            .key_len
-            .and_then(|_| Key::parse(self.blocks.text[self.span.clone()].as_bytes()));
         Line {
             text: self.text(),
             number: self.number,
             position: self.chain.position,
-            millis: key.map(|(_, key)| key.time),
+            millis: self.key().map(|key| key.time),
             checksummed: self.is_checksummed(),
         }
+    }
+
+    fn key(&self) -> Option<Key> {
+        self.key_len?;
+        Key::parse(self.blocks.text[self.span.clone()].as_bytes()).map(|(_, key)| key)
     }
 
     #[inline]
@@ -344,13 +395,18 @@ impl<R: Read> Lines<R> {
     }
 
     #[cold]
-    fn flawed(&self, flaw: &Flaw) -> Error {
+    pub(crate) fn flawed(&self, flaw: &Flaw) -> Error {
         self.place_error(Error::new(flaw.kind(), flaw))
     }
 
     fn place_error(&self, error: Error) -> Error {
+        self.on_line(self.number, error)
+    }
+
+    /// Gives `error` the path, and the line whose [`Line::number`] was `number`.
+    pub(crate) fn on_line(&self, number: u64, error: Error) -> Error {
         let Source::File { file, .. } = &self.blocks.source else {
-            let error = error.on_line(self.number);
+            let error = error.on_line(number);
             return match &self.path {
                 Some(path) => error.in_file(path),
                 None => error,
@@ -359,7 +415,7 @@ impl<R: Read> Lines<R> {
         let error = error.in_file(file.path());
         let before = self.lines_before.get().copied();
         match before.or_else(|| file.newlines_before(self.uncounted).ok()) {
-            Some(before) => error.on_line(self.lines_before.get_or_init(|| before) + self.number),
+            Some(before) => error.on_line(self.lines_before.get_or_init(|| before) + number),
             None => error,
         }
     }

@@ -21,10 +21,12 @@
 
 mod blocks;
 mod chain;
+pub(crate) mod changes;
 pub(crate) mod create;
 mod error;
 pub(crate) mod file;
 mod flaw;
+pub(crate) mod glued;
 pub(crate) mod key;
 mod lines;
 pub(crate) mod lock;
@@ -34,14 +36,17 @@ mod pieces;
 pub(crate) mod reader;
 mod replay;
 pub(crate) mod tail;
+pub(crate) mod torn;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub(crate) use blocks::MAX_BATCH_LEN;
 pub(crate) use chain::Place;
 pub use error::Error;
 pub(crate) use error::InFile;
+pub(crate) use flaw::{Flaw, is_cut_short, is_fragment};
 #[cfg(feature = "inspect")]
 pub(crate) use lines::Line;
 pub(crate) use lines::{Lines, Mark};
@@ -72,7 +77,8 @@ pub fn open<E: EventSourced>(path: impl AsRef<Path>) -> Result<Reader<E>, Error>
 
 /// Reads events from a pipe, a socket or any other reader, which needs no buffering.
 ///
-/// Each line is delivered as it arrives. A log's batch is held until its last line does.
+/// Each line is delivered as it arrives. A log's batch is held until its last line does, up to
+/// 256 MiB.
 pub fn from_reader<E: EventSourced, R: Read>(reader: R) -> Reader<E, R> {
     Reader::new(Lines::stream(reader))
 }

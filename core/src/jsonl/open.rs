@@ -20,8 +20,8 @@ impl Lines {
         if !metadata.is_file() {
             return Ok(Lines::stream(file).named(path));
         }
-        let file = Shared::new(file, path);
-        let tail = Tail::for_reader(&file, metadata.len())?;
+        let file = Shared::new(Ok(file), path)?;
+        let (file, tail) = Tail::for_reader(file)?;
         Ok(Lines::between(&file, Place::START, tail.len)
             .committed(tail.committed)
             .keyed(tail.keyed))

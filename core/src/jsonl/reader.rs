@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use super::error::Error;
 use super::lines::Lines;
 use crate::json::Decoder;
-use crate::{ErrorKind, EventSourced, IntoFold};
+use crate::{EventSourced, IntoFold};
 
 /// An iterator over the events in JSON Lines, from [`open`](super::open) or
 /// [`from_reader`](super::from_reader). It ends after its first error.
@@ -52,7 +52,7 @@ impl<E: EventSourced, R: Read> Reader<E, R> {
     /// Reads on past bad lines, and gives `left_out` the error for each.
     ///
     /// Lines that are missing from a log are reported at the line after them, which is kept.
-    /// An I/O error still ends the read.
+    /// An I/O error, or a file that is rewritten meanwhile, still ends the read.
     pub fn skip_bad_lines<F: FnMut(Error)>(self, left_out: F) -> Reader<E, R, F> {
         let Reader {
             mut lines,
@@ -177,7 +177,7 @@ pub fn stored_lines<E: EventSourced>(
 
 fn excuse(left_out: &mut Option<impl FnMut(Error)>, error: Error) -> Result<(), Error> {
     match left_out {
-        Some(left_out) if error.kind() != ErrorKind::Io => {
+        Some(left_out) if !error.ends_reading() => {
             left_out(error);
             Ok(())
         }

@@ -10,6 +10,7 @@ use super::key::{self, Key};
 use super::lines::Lines;
 use super::lock::NoWriter;
 use super::pieces::{Piece, Pieces};
+use super::torn;
 
 const SECTOR: u64 = 512;
 
@@ -45,11 +46,12 @@ impl Tail {
         }
     }
 
-    /// As [`Tail::find`], but leaves out what a live writer is in the middle of.
-    pub(crate) fn for_reader(file: &Shared, mut len: u64) -> Result<Tail, Error> {
-        let mut retries = 8;
-        let tail = loop {
-            match Tail::find(file, len, 0) {
+    /// As [`Tail::find`], but leaves out what a live writer is in the middle of, and a torn tail that
+    /// was copied aside. It also gives the file back, [watched](Shared::watched) if it has no checksums.
+    pub(crate) fn for_reader(file: Shared) -> Result<(Shared, Tail), Error> {
+        let (mut len, mut retries) = (file.len()?, 8);
+        let mut tail = loop {
+            match Tail::find(&file, len, 0) {
                 // The writer took back a failed append.
                 Err(error) if error.kind() == io::ErrorKind::UnexpectedEof && retries > 0 => {
                     (len, retries) = (file.len()?, retries - 1);
@@ -59,16 +61,17 @@ impl Tail {
         };
         if tail.committed < len {
             // While this is held no writer can start; one that came and went changed the length.
-            let idle = NoWriter::check(file.file(), file.path());
-            if idle.is_none() || file.len()? != len {
-                return Ok(Tail {
-                    whole: tail.committed,
-                    len: tail.committed,
-                    ..tail
-                });
+            let idle = NoWriter::check(file.file(), file.absolute_path());
+            let is_being_written = idle.is_none() || file.len()? != len;
+            drop(idle);
+            if is_being_written || torn::find_copy(&file, tail.committed..len).is_some() {
+                (tail.whole, tail.len) = (tail.committed, tail.committed);
             }
         }
-        Ok(tail)
+        if tail.keyed {
+            return Ok((file, tail));
+        }
+        Ok((file.watched(tail.whole)?, tail))
     }
 
     /// Looks back from `len` as far as the bytes known to be synced, and never past `floor`.

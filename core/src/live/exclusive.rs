@@ -10,14 +10,17 @@ use crate::sync::lock;
 /// A mutex that panics, where another would hang, when its holder asks for it again.
 pub(super) struct Exclusive<T> {
     value: Mutex<T>,
-    /// The thread that holds the lock, or 0. A thread looks only for its own mark here, which it
-    /// wrote itself, so no ordering is needed.
-    holder: AtomicUsize,
+    holder: Holder,
 }
+
+/// The thread that holds the lock, or 0. A thread only looks here for its own id, which it wrote
+/// itself, so no memory ordering is needed.
+#[derive(Default)]
+pub(super) struct Holder(AtomicUsize);
 
 pub(super) struct Guard<'a, T> {
     value: MutexGuard<'a, T>,
-    holder: &'a AtomicUsize,
+    holder: &'a Holder,
 }
 
 fn this_thread() -> usize {
@@ -25,25 +28,31 @@ fn this_thread() -> usize {
     MARK.with(|mark| ptr::from_ref(mark).addr())
 }
 
+impl Holder {
+    pub(super) fn assert_is_another(&self) {
+        assert!(
+            self.0.load(Ordering::Relaxed) != this_thread(),
+            "a `Live` cannot be used inside its own step, query or condition"
+        );
+    }
+}
+
 impl<T> Exclusive<T> {
     pub(super) fn new(value: T) -> Self {
         Self {
             value: Mutex::new(value),
-            holder: AtomicUsize::new(0),
+            holder: Holder::default(),
         }
     }
 
-    pub(super) fn assert_not_held(&self) {
-        assert!(
-            self.holder.load(Ordering::Relaxed) != this_thread(),
-            "a `Live` cannot be used inside its own step, query or condition"
-        );
+    pub(super) fn holder(&self) -> &Holder {
+        &self.holder
     }
 
     pub(super) fn lock(&self) -> Guard<'_, T> {
-        self.assert_not_held();
+        self.holder.assert_is_another();
         let value = lock(&self.value);
-        self.holder.store(this_thread(), Ordering::Relaxed);
+        self.holder.0.store(this_thread(), Ordering::Relaxed);
         Guard {
             value,
             holder: &self.holder,
@@ -67,6 +76,6 @@ impl<T> DerefMut for Guard<'_, T> {
 
 impl<T> Drop for Guard<'_, T> {
     fn drop(&mut self) {
-        self.holder.store(0, Ordering::Relaxed);
+        self.holder.0.store(0, Ordering::Relaxed);
     }
 }

@@ -2,13 +2,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 use super::exclusive::{Exclusive, Guard};
 use super::until::{Outcome, Signal, Until};
 use crate::checkpoint::{Checkpointer, Slack};
 use crate::jsonl::{Error, Place};
+use crate::panic::panic_message;
 use crate::sync::lock;
 use crate::{Buffer, ErrorKind, EventSourced};
 
@@ -21,8 +22,8 @@ pub(super) struct Memory<E, S> {
     current: Exclusive<Current<E, S>>,
     /// That of `current.end`, for those who should not wait for the lock.
     position: AtomicU64,
-    /// A panic cut a batch short. It is set with `current` locked.
-    poisoned: AtomicBool,
+    /// The message of a panic that cut a batch short. It is set with `current` locked.
+    panic: OnceLock<String>,
 }
 
 struct Current<E, S> {
@@ -45,7 +46,7 @@ impl<E, S> Memory<E, S> {
                 .map(Mutex::new)
                 .map_err(|reason| reason.in_file(log)),
             position: AtomicU64::new(end.position),
-            poisoned: AtomicBool::new(false),
+            panic: OnceLock::new(),
             current: Exclusive::new(Current {
                 buffer,
                 end,
@@ -60,7 +61,7 @@ impl<E, S> Memory<E, S> {
 
     /// For calls that wait on another lock first, whose holder may be waiting for the buffer.
     pub(super) fn assert_not_held(&self) {
-        self.current.assert_not_held();
+        self.current.holder().assert_is_another();
     }
 
     pub(super) fn read<T>(&self, query: impl FnOnce(&Buffer<E, S>) -> T) -> Result<T, Error> {
@@ -82,14 +83,16 @@ impl<E, S> Memory<E, S> {
 
     /// Fails if the state is lost. It takes no lock, so an async record never waits for a reader.
     pub(super) fn check(&self) -> Result<(), Error> {
-        if self.poisoned.load(Ordering::Acquire) {
+        if self.panic.get().is_some() {
             return Err(self.lost("a step of the fold panicked"));
         }
         Ok(())
     }
 
     fn lost(&self, what: &str) -> Error {
-        let message = format!("{what}, so there is no state until the log is opened again");
+        let panic = self.panic.get().map_or("", String::as_str);
+        let message =
+            format!("{what}, so there is no state until the log is opened again: {panic}");
         Error::new(ErrorKind::Poisoned, message).in_file(&self.log)
     }
 
@@ -124,7 +127,7 @@ impl<E: EventSourced, S> Memory<E, S> {
         };
         match catch_unwind(AssertUnwindSafe(|| current.buffer.extend(events))) {
             Ok(()) => current.end = end,
-            Err(_) => self.poisoned.store(true, Ordering::Release),
+            Err(panic) => drop(self.panic.set(panic_message(&*panic).to_owned())),
         }
         self.position.store(current.end.position, Ordering::Release);
         let mut finished = Vec::new();
@@ -161,7 +164,7 @@ impl<E: EventSourced, S> Memory<E, S> {
             }
             current.watchers.push((condition, Arc::downgrade(&signal)));
         }
-        Until::new(signal)
+        Until::new(signal, self.current.holder())
     }
 
     /// How a wait for `condition` ends, if it ends now.

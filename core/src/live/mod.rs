@@ -5,7 +5,10 @@ mod memory;
 mod until;
 
 use std::fmt;
+use std::future::poll_fn;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
+use std::pin::pin;
 use std::sync::Arc;
 use std::thread;
 
@@ -18,6 +21,7 @@ use crate::checkpoint::{self, Checkpointer, Checkpoints, Slack};
 use crate::json::Decoder;
 use crate::jsonl::{Error, Place, Sink};
 use crate::log::{Batch, History, Log, Then, TornTail};
+use crate::panic::panic_message;
 use crate::{Buffer, ErrorKind, EventSourced, Immutable};
 
 /// A [`Log`] and a [`Buffer`] that has seen all of it: record an event in one call, and read the
@@ -54,22 +58,19 @@ pub struct Live<E, S = ()> {
 }
 
 impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
-    /// Opens or creates the log at `path`, and brings `buffer` up to date with it: from a
-    /// [checkpoint](Checkpoints) if there is a sound one, and otherwise from the first line.
-    ///
-    /// A state without these traits can use [`replay`](Live::replay).
+    /// Opens or creates the log at `path`, and replays all of it into `buffer`.
     ///
     /// # Errors
     ///
     /// Those of [`Log::open`] and of [`replay`](Live::replay).
-    pub fn open(path: impl AsRef<Path>, buffer: Buffer<E, S>) -> Result<Self, Error>
-    where
-        S: Immutable + Serialize + DeserializeOwned,
-    {
-        Self::resume(Log::open(path)?, buffer, Checkpoints::new())
+    pub fn open(path: impl AsRef<Path>, buffer: Buffer<E, S>) -> Result<Self, Error> {
+        Self::replay(Log::open(path)?, buffer)
     }
 
-    /// As [`open`](Live::open), for a log or checkpoints with options.
+    /// Starts from a [checkpoint](Checkpoints) if there is a sound one, and writes new ones.
+    ///
+    /// This gives what a replay gives only if the steps are pure: they use nothing but the state,
+    /// the event, and values that `checkpoints` names as keys.
     ///
     /// # Errors
     ///
@@ -89,27 +90,43 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
         }
     }
 
-    /// Replays the whole of `log` into `buffer`, and neither reads nor writes checkpoints.
+    /// As [`open`](Live::open), for a log that was opened with options.
     ///
     /// # Errors
     ///
-    /// A line cannot be read, or `buffer` already has events, which the log would lack.
+    /// A line cannot be read, or `buffer` already has events, which the log would lack. If a step
+    /// panics, the error is [`Poisoned`](ErrorKind::Poisoned), with the panic's message and the
+    /// event's [position](Error::position).
     pub fn replay(log: Log<E>, buffer: Buffer<E, S>) -> Result<Self, Error> {
         prepare(&log, &buffer)?;
-        let reason = checkpoint::refused("`Live::replay` turns them off");
+        let reason = checkpoint::refused("only `Live::resume` keeps them");
         Self::catch_up(log, buffer, Place::START, Err(reason))
     }
 
     fn catch_up(
         log: Log<E>,
-        buffer: Buffer<E, S>,
+        mut buffer: Buffer<E, S>,
         start: Place,
         checkpointer: Result<Checkpointer<E, S>, Error>,
     ) -> Result<Self, Error> {
         let end = log.end();
-        let buffer = log
-            .lines_between(start, end)
-            .replay(&Decoder::new(), buffer, &mut Err)?;
+        let (lines, mut taken) = (log.lines_between(start, end), 0);
+        let sink = Counted(&mut buffer, &mut taken);
+        let replay = || lines.replay(&Decoder::new(), sink, &mut Err).map(drop);
+        match catch_unwind(AssertUnwindSafe(replay)) {
+            Ok(outcome) => outcome?,
+            Err(panic) if buffer.is_poisoned() => {
+                let event = log.read_after(start.position)?.nth(taken).transpose()?;
+                let position = event.map_or(end.position, |event| event.position);
+                let message = format!(
+                    "a step of the fold panicked on the event at position {position}: {}",
+                    panic_message(&*panic)
+                );
+                let error = Error::new(ErrorKind::Poisoned, message).at_position(position);
+                return Err(error.in_file(log.path()));
+            }
+            Err(panic) => resume_unwind(panic),
+        }
         let memory = Arc::new(Memory::new(log.path(), buffer, end, checkpointer));
         memory.checkpoint_if_due(Slack::AtRest);
         Ok(Self {
@@ -147,7 +164,8 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
     ///
     /// # Errors
     ///
-    /// [`Conflict`](ErrorKind::Conflict) if another record came first, and those of
+    /// [`Conflict`](ErrorKind::Conflict) with the log's [position](Error::position) if another
+    /// record came first, and those of
     /// [`record_all`](Live::record_all).
     pub fn record_at(
         &self,
@@ -217,8 +235,12 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
     }
 
     async fn commit_async(&self, (batch, then): (Batch, Then)) -> Result<u64, Error> {
-        self.memory
-            .confirm(self.log.commit_async(batch, Some(then)).await?)
+        let mut commit = pin!(self.log.commit_async(batch, Some(then)));
+        let end = poll_fn(|context| {
+            self.memory.assert_not_held();
+            commit.as_mut().poll(context)
+        });
+        self.memory.confirm(end.await?)
     }
 
     /// A copy of the state.
@@ -254,12 +276,13 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
         self.memory.watch(Box::new(condition))
     }
 
-    /// Writes a checkpoint now. They are also written unasked, as the log grows and on drop.
+    /// Writes a checkpoint now. After [`resume`](Live::resume), they are also written unasked, as
+    /// the log grows and on drop.
     ///
     /// # Errors
     ///
-    /// The file cannot be written, or ([`Refused`](ErrorKind::Refused)) this fold or its state
-    /// can have no checkpoint. The message says why; nothing else reports it.
+    /// The file cannot be written, or ([`Refused`](ErrorKind::Refused)) this `Live`, its fold
+    /// or its state can have no checkpoint. The message says why; nothing else reports it.
     pub fn checkpoint(&self) -> Result<(), Error> {
         self.memory.checkpoint()
     }
@@ -304,15 +327,21 @@ fn prepare<E: EventSourced, S>(log: &Log<E>, buffer: &Buffer<E, S>) -> Result<()
     }
     // Checkpoints hold events, which must not outlive a log that was deleted.
     if log.position() == 0 {
-        checkpoint::clear(log.path());
+        checkpoint::clear(log.absolute_path());
     }
     Ok(())
 }
 
-impl<E: EventSourced, S> Sink<E> for Buffer<E, S> {
+/// Counts the events that a buffer takes, so that the one that makes a step panic can be found.
+struct Counted<'a, E, S>(&'a mut Buffer<E, S>, &'a mut usize);
+
+impl<E: EventSourced, S> Sink<E> for Counted<'_, E, S> {
     #[inline]
-    fn take(mut self, events: &mut Vec<E>) -> Self {
-        self.extend(events.drain(..));
+    fn take(self, events: &mut Vec<E>) -> Self {
+        for event in events.drain(..) {
+            self.0.push(event);
+            *self.1 += 1;
+        }
         self
     }
 }

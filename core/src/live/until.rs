@@ -1,14 +1,14 @@
 //! Waiting for a state, on a thread or in a task.
 
 use std::fmt;
-use std::marker::PhantomData;
 use std::panic::resume_unwind;
 use std::pin::Pin;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::thread;
 use std::time::Duration;
 
+use super::exclusive::Holder;
 use crate::jsonl::Error;
 use crate::sync::lock;
 
@@ -17,11 +17,15 @@ use crate::sync::lock;
 /// It gives the position at which the condition was first met, or
 /// [`Poisoned`](crate::ErrorKind::Poisoned) if a step panics before that. A panic in the condition
 /// goes on in the waiter. Dropping it ends the watch.
+///
+/// # Panics
+///
+/// It is waited on inside a step, a query or a condition of the same `Live`.
 #[must_use = "await it, or call `wait`"]
 pub struct Until<'a> {
     signal: Arc<Signal>,
-    /// Were the `Live` dropped, the wait would never end.
-    live: PhantomData<&'a ()>,
+    /// A thread that holds the `Live`'s lock would wait for ever.
+    holder: &'a Holder,
 }
 
 pub(super) type Outcome = thread::Result<Result<u64, Error>>;
@@ -65,12 +69,14 @@ impl Slot {
     }
 }
 
-impl Until<'_> {
-    pub(super) fn new(signal: Arc<Signal>) -> Self {
-        Self {
-            signal,
-            live: PhantomData,
-        }
+impl<'a> Until<'a> {
+    pub(super) fn new(signal: Arc<Signal>, holder: &'a Holder) -> Self {
+        Self { signal, holder }
+    }
+
+    fn slot(&self) -> MutexGuard<'_, Slot> {
+        self.holder.assert_is_another();
+        lock(&self.signal.slot)
     }
 
     /// Blocks until the condition is met.
@@ -79,7 +85,7 @@ impl Until<'_> {
     ///
     /// A step has panicked.
     pub fn wait(self) -> Result<u64, Error> {
-        let mut slot = lock(&self.signal.slot);
+        let mut slot = self.slot();
         loop {
             if let Some(outcome) = slot.take() {
                 return outcome;
@@ -98,7 +104,7 @@ impl Until<'_> {
     ///
     /// A step has panicked.
     pub fn wait_timeout(self, timeout: Duration) -> Result<Option<u64>, Error> {
-        let slot = lock(&self.signal.slot);
+        let slot = self.slot();
         let waited = self
             .signal
             .finished
@@ -115,7 +121,7 @@ impl Future for Until<'_> {
     type Output = Result<u64, Error>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        let mut slot = lock(&self.signal.slot);
+        let mut slot = self.slot();
         slot.waker = Some(context.waker().clone());
         slot.take().map_or(Poll::Pending, Poll::Ready)
     }

@@ -4,10 +4,10 @@
 //! checks as in any other read.
 
 use super::stored::{Stored, Unpacker};
+use crate::EventSourced;
 use crate::jsonl::file::Shared;
 use crate::jsonl::tail::Tail;
 use crate::jsonl::{Error, InFile, Lines, Place};
-use crate::{ErrorKind, EventSourced};
 
 const MIN_STRETCH: u64 = 2 << 10;
 const MAX_STRETCH: u64 = 256 << 10;
@@ -97,9 +97,9 @@ impl<E: EventSourced> Backward<E> {
     }
 }
 
-/// Lines can be read on after any error but an I/O error.
+/// Gives `Err` if no more lines can be read after `error`.
 fn fatal(error: Error) -> Result<Error, Error> {
-    if error.kind() == ErrorKind::Io {
+    if error.ends_reading() {
         Err(error)
     } else {
         Ok(error)

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::jsonl::Error;
-use crate::{EventSourced, json};
+use crate::jsonl::{Error, MAX_BATCH_LEN, key};
+use crate::{ErrorKind, EventSourced, json};
 
 /// Lines that become history together or not at all.
 #[derive(Default)]
@@ -29,6 +29,14 @@ impl Batch {
             json::encode_object(event, &mut batch.text)
                 .map_err(|error| Error::event(error).in_file(path))?;
             batch.ends.push(batch.text.len());
+            let count = batch.ends.len();
+            if batch.text.len() + count * key::MAX_WRITTEN_LEN > MAX_BATCH_LEN {
+                let message = format!(
+                    "nothing was written, because the batch passes the limit of \
+                     {MAX_BATCH_LEN} bytes at its event {count}; append it in parts"
+                );
+                return Err(Error::new(ErrorKind::TooLarge, message).in_file(path));
+            }
         }
         Ok(batch)
     }

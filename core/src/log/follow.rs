@@ -1,16 +1,16 @@
 //! Watches a file for new lines.
 
-use std::fmt;
 use std::iter::FusedIterator;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fmt, io, thread};
 
 use super::identity::Identity;
 use super::stored::{Stored, Unpacker};
+use crate::EventSourced;
+use crate::jsonl::changes::Stamp;
 use crate::jsonl::file::Shared;
 use crate::jsonl::tail::Tail;
 use crate::jsonl::{Error, InFile, Lines, Mark, Place};
-use crate::{ErrorKind, EventSourced};
 
 const MIN_PAUSE: Duration = Duration::from_micros(200);
 const MAX_PAUSE: Duration = Duration::from_millis(25);
@@ -20,15 +20,18 @@ pub(crate) struct Follower {
     file: Shared,
     identity: Identity,
     lines: Lines,
+    start: Place,
     /// Just past the last line that was given.
     given: Mark,
+    /// The file as it was when the lines up to `given` were last found unchanged.
+    stamp: Option<Stamp>,
 }
 
 impl Follower {
     /// Follows a log or a plain file from its start.
     #[cfg(feature = "inspect")]
     pub(crate) fn open(path: &std::path::Path) -> Result<Follower, Error> {
-        let file = Shared::regular(std::fs::File::open(path), path)?;
+        let file = Shared::new(std::fs::File::open(path), path)?;
         Follower::new(file, Place::START)
     }
 
@@ -36,7 +39,9 @@ impl Follower {
         let lines = Lines::between(&file, start, start.offset);
         Ok(Follower {
             identity: Identity::of(&file)?,
+            start,
             given: lines.mark(),
+            stamp: None,
             file,
             lines,
         })
@@ -59,34 +64,56 @@ impl Follower {
         Ok(Some(&self.lines))
     }
 
+    /// Checks that the lines that were given are still there, and lets `lines` read any new ones.
     fn look_again(&mut self) -> Result<(), Error> {
-        let (file, place) = (&self.file, self.given.place);
-        let len = file.len()?;
-        let kept = len >= place.offset
-            && (!place.keyed
-                || file.boundary_at(place.offset).in_file(file.path())?.place() == Some(place));
-        if !kept {
-            let message = format!(
-                "the log was rewound: position {} was delivered and is gone",
-                place.position
-            );
-            return Err(Error::new(ErrorKind::Conflict, message).in_file(file.path()));
-        }
-        let tail = Tail::find(file, len, place.offset).in_file(file.path())?;
+        let (file, given) = (&self.file, self.given.place);
+        let stamp = Stamp::of(file).in_file(file.path())?;
+        let tail = Tail::find(file, stamp.len, given.offset).in_file(file.path())?;
         if tail.committed <= self.lines.offset() && self.identity.len_at_path()?.is_none() {
-            let message = "the file was deleted or replaced while it was followed";
-            return Err(Error::new(ErrorKind::Conflict, message).in_file(file.path()));
+            return Err(file.changed("the file was deleted or replaced while it was followed"));
         }
-        self.lines.resume(self.given, tail.committed);
+        if self.is_known_intact(stamp).in_file(file.path())? {
+            self.lines.resume(self.given, tail.committed);
+        } else {
+            let file = match tail.keyed || given.keyed {
+                true => file.unwatched(),
+                false => file.watched(u64::MAX)?,
+            };
+            let mut lines = Lines::between(&file, self.start, tail.committed);
+            if stamp.len < given.offset || !lines.reaches(given)? {
+                return Err(file.changed(format_args!(
+                    "the file was cut or rewritten after position {} had been read",
+                    given.position
+                )));
+            }
+            (self.given, self.lines) = (lines.mark(), lines);
+        }
+        self.stamp = Some(stamp);
         Ok(())
+    }
+
+    /// Whether the lines that were given can be trusted without being read again.
+    fn is_known_intact(&self, now: Stamp) -> io::Result<bool> {
+        let (given, Some(before)) = (self.given.place, self.stamp) else {
+            return Ok(false);
+        };
+        if !given.keyed {
+            return Ok(now.is_unchanged_since(before));
+        }
+        // In a log, one line's checksum covers all the lines before it. They are read again only
+        // after a change that was not an append.
+        let is_edited = now.len == before.len && now.changed != before.changed;
+        Ok(!is_edited
+            && now.len >= given.offset
+            && self.file.boundary_at(given.offset)?.place() == Some(given))
     }
 }
 
 /// The events of a log as they are appended, from [`History::follow`](super::History::follow).
 ///
-/// As an iterator it blocks until the next event, and ends only after an error. An error of the
-/// kind [`ErrorKind::Conflict`] reports a rewind: the file was replaced, or an event that was
-/// delivered is gone because its append then failed.
+/// As an iterator it blocks until the next event, and ends only after an error. The kind
+/// [`FileChanged`](crate::ErrorKind::FileChanged) says that the file was deleted or replaced, or
+/// that a line which was delivered has changed or is gone, as it is when its append then fails.
 pub struct Follow<E> {
     follower: Follower,
     unpacker: Unpacker<E>,
@@ -106,7 +133,7 @@ impl<E: EventSourced> Follow<E> {
     ///
     /// # Errors
     ///
-    /// A line cannot be read, or the log was rewound. Every later call fails the same way.
+    /// A line cannot be read, or the file has changed. Every later call fails the same way.
     pub fn next_timeout(&mut self, timeout: Duration) -> Result<Option<Stored<E>>, Error> {
         if let Some(error) = &self.failed {
             return Err(error.clone());

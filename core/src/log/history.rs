@@ -44,19 +44,24 @@ impl<E> History<E> {
         self.file.path()
     }
 
-    fn tail(&self) -> Result<Tail, Error> {
+    /// The file that one read is of, and where its history ends.
+    fn snapshot(&self) -> Result<(Shared, Tail), Error> {
         match &self.queue {
-            Some(queue) => Ok(Tail::at(queue.end())),
-            None => Tail::for_reader(&self.file, self.file.len()?),
+            Some(queue) => Ok((self.file.clone(), Tail::at(queue.end()))),
+            None => Tail::for_reader(self.file.reopen()?),
         }
     }
 
-    fn lines(&self, start: Place, tail: &Tail) -> Lines {
-        let mut lines = Lines::between(&self.file, start, tail.whole)
+    fn lines(&self, file: &Shared, start: Place, tail: &Tail) -> Lines {
+        let mut lines = Lines::between(file, start, tail.whole)
             .committed(tail.committed)
             .keyed(tail.keyed);
         lines.options.one_thread = self.one_thread;
         lines
+    }
+
+    pub(crate) fn absolute_path(&self) -> &Path {
+        self.file.absolute_path()
     }
 }
 
@@ -74,7 +79,8 @@ impl<E: EventSourced> History<E> {
         E: Send,
     {
         let fold = fold.into_fold();
-        let lines = self.lines(Place::START, &self.tail()?);
+        let (file, tail) = self.snapshot()?;
+        let lines = self.lines(&file, Place::START, &tail);
         Ok(lines
             .replay(&Decoder::for_fold(&fold), fold, &mut Err)?
             .into_state())
@@ -89,9 +95,9 @@ impl<E: EventSourced> History<E> {
         &self,
         position: u64,
     ) -> Result<impl Iterator<Item = Result<Stored<E>, Error>> + use<E>, Error> {
-        let tail = self.tail()?;
-        let start = seek(&self.file, position, tail.committed).in_file(self.path())?;
-        Ok(events(self.lines(start, &tail), position))
+        let (file, tail) = self.snapshot()?;
+        let start = seek(&file, position, tail.committed).in_file(self.path())?;
+        Ok(events(self.lines(&file, start, &tail), position))
     }
 
     /// Iterates from the newest event to the oldest, reading only as far back as it is asked to.
@@ -102,7 +108,8 @@ impl<E: EventSourced> History<E> {
     pub fn read_backward(
         &self,
     ) -> Result<impl Iterator<Item = Result<Stored<E>, Error>> + use<E>, Error> {
-        Ok(Backward::new(self.file.clone(), self.tail()?))
+        let (file, tail) = self.snapshot()?;
+        Ok(Backward::new(file, tail))
     }
 
     /// Finds the newest event that `wanted` accepts, searching from the end of the file.
@@ -123,11 +130,9 @@ impl<E: EventSourced> History<E> {
     ///
     /// The file cannot be read.
     pub fn follow(&self, position: u64) -> Result<Follow<E>, Error> {
-        let start = seek(&self.file, position, self.tail()?.committed).in_file(self.path())?;
-        Ok(Follow::new(
-            Follower::new(self.file.clone(), start)?,
-            position,
-        ))
+        let (file, tail) = self.snapshot()?;
+        let start = seek(&file, position, tail.committed).in_file(self.path())?;
+        Ok(Follow::new(Follower::new(file, start)?, position))
     }
 }
 
@@ -144,7 +149,7 @@ impl<E: EventSourced> History<E> {
         {
             return Ok(true);
         }
-        if place.offset > self.tail()?.committed {
+        if place.offset > self.snapshot()?.1.committed {
             return Ok(false);
         }
         if place.keyed {
@@ -152,18 +157,12 @@ impl<E: EventSourced> History<E> {
             return Ok(boundary.place() == Some(place));
         }
         let mut lines = Lines::between(&self.file, Place::START, place.offset);
-        loop {
-            match lines.advance() {
-                Ok(true) => {}
-                Ok(false) => return Ok(lines.place() == place),
-                Err(_) => return Ok(false),
-            }
-        }
+        Ok(lines.reaches(place)? && lines.place() == place)
     }
 
     /// The lines between two places that the log holds. See [`Lines::replay`].
     pub(crate) fn lines_between(&self, start: Place, end: Place) -> Lines {
-        self.lines(start, &Tail::at(end))
+        self.lines(&self.file, start, &Tail::at(end))
     }
 }
 

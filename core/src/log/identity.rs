@@ -1,7 +1,7 @@
 //! Notices that a path no longer names the file that was opened.
 
 use std::io;
-use std::path::{self, Path, PathBuf};
+use std::path::Path;
 
 use crate::jsonl::file::Shared;
 use crate::jsonl::{Error, InFile};
@@ -15,8 +15,7 @@ type Id = same_file::Handle;
 #[derive(Debug)]
 pub(super) struct Identity {
     id: Id,
-    /// Absolute, as the process may change its directory.
-    pub(super) path: PathBuf,
+    file: Shared,
 }
 
 impl Identity {
@@ -27,16 +26,16 @@ impl Identity {
         let id = file.file().try_clone().and_then(Id::from_file);
         Ok(Identity {
             id: id.in_file(file.path())?,
-            path: path::absolute(file.path()).in_file(file.path())?,
+            file: file.clone(),
         })
     }
 
     /// The file's length, or `None` if it is no longer at its path.
     pub(super) fn len_at_path(&self) -> Result<Option<u64>, Error> {
-        match look_up(&self.path) {
+        match look_up(self.file.absolute_path()) {
             Ok((id, len)) => Ok((id == self.id).then_some(len)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(error).in_file(&self.path),
+            Err(error) => Err(error).in_file(self.file.path()),
         }
     }
 }

@@ -44,7 +44,7 @@ pub use follow::Follow;
 #[cfg(feature = "inspect")]
 pub(crate) use follow::Follower;
 pub use history::History;
-pub use open::{Options, TornTail};
+pub use open::Options;
 use queue::Queue;
 pub(crate) use queue::Then;
 pub use salvage::Salvage;
@@ -52,6 +52,7 @@ pub(crate) use salvage::salvage;
 pub use stored::Stored;
 
 use crate::EventSourced;
+pub use crate::jsonl::torn::TornTail;
 use crate::jsonl::{Error, Lines, Place};
 
 /// A JSON Lines file that one writer appends to, durably and in atomic batches.
@@ -68,18 +69,20 @@ impl<E: EventSourced> Log<E> {
     /// Opens a log for appending. A missing file is created, readable by its owner alone, and a
     /// plain file of events is taken as it is.
     ///
-    /// What an interrupted append left is moved to a side file: see [`torn_tail`](Log::torn_tail).
-    /// Of a file that is already a log, only the start and the end are read.
+    /// Opening changes no byte. What an interrupted append left is copied to a side file, and cut
+    /// off by the first append: see [`torn_tail`](Log::torn_tail). Of a file that is already a log,
+    /// only the start and the end are read.
     ///
     /// # Errors
     ///
     /// Another writer has the log ([`Locked`](crate::ErrorKind::Locked)), the file is not one of
-    /// events, its end is damaged, or this release cannot read its last line. No byte changes then.
+    /// events, its end is damaged, or this release cannot read its last line.
     pub fn open(path: impl AsRef<Path>) -> Result<Log<E>, Error> {
         Options::new().open(path)
     }
 
-    /// Opens a log for reading. This works beside a writer, and changes no byte.
+    /// Opens a log for reading. This works beside a writer, and on another program's file. Each read
+    /// is of the file that is at `path` when it starts.
     ///
     /// # Errors
     ///
@@ -88,19 +91,16 @@ impl<E: EventSourced> Log<E> {
         Options::new().open_read_only(path)
     }
 
-    /// Copies the sound lines of `damaged` to the new file `target`, and lists the rest.
+    /// Copies the intact events of `damaged` to the new file `target`, and lists the rest.
     ///
+    /// Each is kept once, in file order, and a batch is kept whole or not at all.
     /// Events keep their stored versions and their times. Positions close up over the gaps.
     ///
     /// # Errors
     ///
     /// `target` exists, a file cannot be read or written, or `damaged` is in a later format.
     pub fn salvage(damaged: impl AsRef<Path>, target: impl AsRef<Path>) -> Result<Salvage, Error> {
-        let mut left_out = Vec::new();
-        let kept = salvage::<E>(Lines::open(damaged.as_ref())?, target.as_ref(), |error| {
-            left_out.push(error)
-        })?;
-        Ok(Salvage { kept, left_out })
+        salvage::<E>(Lines::open(damaged.as_ref())?, target.as_ref())
     }
 
     /// Appends one event, which is on disk when this returns.
@@ -116,10 +116,10 @@ impl<E: EventSourced> Log<E> {
     ///
     /// # Errors
     ///
-    /// An event would not read back equal, the disk refuses the write, or the file was replaced,
-    /// deleted or changed by something else. The log is then as it was, and the call can be
-    /// retried, unless `fsync` failed: then appends are [`Poisoned`](crate::ErrorKind::Poisoned)
-    /// until the log is opened again.
+    /// An event would not read back equal, the batch is over 256 MiB, or the disk refuses the write.
+    /// The log is then as it was, and takes more appends. It must be opened again after
+    /// [`FileChanged`](crate::ErrorKind::FileChanged), and after a failed `fsync`, from which on
+    /// appends are [`Poisoned`](crate::ErrorKind::Poisoned).
     pub fn append_all<'a>(&self, events: impl IntoIterator<Item = &'a E>) -> Result<u64, Error> {
         Ok(self.commit(self.batch(events)?, None)?.position)
     }
@@ -128,7 +128,8 @@ impl<E: EventSourced> Log<E> {
     ///
     /// # Errors
     ///
-    /// [`Conflict`](crate::ErrorKind::Conflict) if it is not, and those of
+    /// [`Conflict`](crate::ErrorKind::Conflict) with the log's [position](Error::position) if it
+    /// is not, and those of
     /// [`append_all`](Log::append_all).
     pub fn append_at<'a>(
         &self,
@@ -186,7 +187,7 @@ impl<E> Log<E> {
         self.end().position
     }
 
-    /// What opening the log moved out of it, if its last append had been interrupted.
+    /// What an interrupted append had left at the end of the file when the log was opened.
     pub fn torn_tail(&self) -> Option<&TornTail> {
         self.torn_tail.as_ref()
     }

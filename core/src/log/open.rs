@@ -1,8 +1,7 @@
-//! Opens a file for appending: locks it, checks its end, and sets a torn tail aside.
+//! Opens a file for appending: locks it, checks its end, and copies a torn tail aside.
 
 use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::Log;
@@ -13,10 +12,11 @@ use super::queue::Queue;
 use super::writer::{Health, Writer};
 use crate::EventSourced;
 use crate::json::Decoder;
-use crate::jsonl::create::{numbered, owner_only};
+use crate::jsonl::create::owner_only;
 use crate::jsonl::file::Shared;
 use crate::jsonl::lock::WriterLock;
 use crate::jsonl::tail::Tail;
+use crate::jsonl::torn::TornTail;
 use crate::jsonl::{Error, InFile, Lines, Place};
 
 /// How much of the start of a log is checked on opening.
@@ -27,18 +27,6 @@ const HEAD: u64 = 32 << 10;
 pub struct Options {
     waive_fsync: bool,
     one_thread: bool,
-}
-
-/// The remains of an interrupted append, which [`Log::open`] moved out of the log.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TornTail {
-    /// The side file that holds the bytes.
-    pub path: PathBuf,
-    /// How many bytes there are.
-    pub len: u64,
-    /// The position that they followed.
-    pub after: u64,
 }
 
 impl Options {
@@ -75,7 +63,7 @@ impl Options {
     ) -> Result<History<E>, Error> {
         let path = path.as_ref();
         Ok(History::new(
-            Shared::regular(fs::File::open(path), path)?,
+            Shared::new(fs::File::open(path), path)?,
             None,
             self.one_thread,
         ))
@@ -96,7 +84,7 @@ impl Options {
         disk: Box<dyn Disk>,
     ) -> Result<Log<E>, Error> {
         let (file, identity, lock) = loop {
-            let file = Shared::regular(owner_only().read(true).create(true).open(path), path)?;
+            let file = Shared::new(owner_only().read(true).create(true).open(path), path)?;
             let lock = WriterLock::take(file.file(), path)?;
             let identity = Identity::of(&file)?;
             // The file may have been replaced just before it was locked.
@@ -106,8 +94,7 @@ impl Options {
         };
         let tail = Tail::find(&file, file.len()?, 0).in_file(path)?;
         let (synced, end) = verify::<E>(&file, &tail)?;
-        let torn_tail =
-            (tail.committed < tail.len).then(|| set_aside(&file, end, tail.len, &*disk));
+        let torn_tail = (tail.committed < tail.len).then(|| TornTail::copy(&file, end, tail.len));
         let torn_tail = torn_tail.transpose().in_file(path)?;
 
         let mut last = *b"\n";
@@ -123,6 +110,7 @@ impl Options {
             end,
             synced,
             unterminated: last != *b"\n",
+            torn_tail: torn_tail.clone(),
             health: Health::Inherited,
         }));
         Ok(Log {
@@ -165,19 +153,4 @@ fn verify<E: EventSourced>(file: &Shared, tail: &Tail) -> Result<(Place, Place),
             ..last.place
         },
     ))
-}
-
-/// Moves the bytes from `end` to `len` into a side file, which is durable before they are cut.
-fn set_aside(file: &Shared, end: Place, len: u64, disk: &dyn Disk) -> io::Result<TornTail> {
-    let (mut side, path) = numbered(file.path(), "torn", owner_only())?;
-    file.each_block(end.offset, len, |block, _| side.write_all(block))
-        .and_then(|()| side.sync_all())
-        .and_then(|()| System.sync_name(&path))
-        .inspect_err(|_| drop(fs::remove_file(&path)))?;
-    disk.truncate(file.file(), end.offset)?;
-    Ok(TornTail {
-        path,
-        len: len - end.offset,
-        after: end.position,
-    })
 }

@@ -10,11 +10,12 @@ use crate::ErrorKind;
 use crate::jsonl::file::Shared;
 use crate::jsonl::key::Key;
 use crate::jsonl::lock::WriterLock;
+use crate::jsonl::torn::TornTail;
 use crate::jsonl::{Error, InFile, Place};
 
 /// Opening a log reads what its last line does not know to be synced. So a batch's last line
 /// waits for a sync when more bytes than this are outstanding.
-const MAX_UNSYNCED: u64 = 256 << 10;
+pub(super) const MAX_UNSYNCED: u64 = 256 << 10;
 const MAX_UNSYNCED_IF_WAIVED: u64 = 8 << 20;
 const MAX_BUFFER: usize = 1 << 20;
 
@@ -24,11 +25,13 @@ pub(super) struct Writer {
     pub(super) disk: Box<dyn Disk>,
     pub(super) _lock: WriterLock,
     pub(super) fsync: bool,
-    /// The end of what was acknowledged, which is the end of the file between commits.
+    /// The end of what was acknowledged. Between commits, only a torn tail can follow it.
     pub(super) end: Place,
     pub(super) synced: Place,
     /// The file's last line has no newline.
     pub(super) unterminated: bool,
+    /// Still in the file, until the first append.
+    pub(super) torn_tail: Option<TornTail>,
     pub(super) health: Health,
 }
 
@@ -63,22 +66,27 @@ impl Writer {
     }
 
     fn check_file(&self) -> Result<(), Error> {
-        let error = if let Health::Poisoned(reason) = &self.health {
+        let file = &self.file;
+        if let Health::Poisoned(reason) = &self.health {
             let message =
                 format!("the log takes no appends until it is opened again, after: {reason}");
-            Error::new(ErrorKind::Poisoned, message)
-        } else {
-            let change = match self.identity.len_at_path()? {
-                Some(len) if len == self.end.offset => return Ok(()),
-                Some(_) => "written to by something else",
-                None => "deleted or replaced",
-            };
-            Error::new(
-                ErrorKind::Conflict,
-                format!("the file was {change} after the log was opened"),
-            )
+            return Err(Error::new(ErrorKind::Poisoned, message).in_file(file.path()));
+        }
+        let is_copied = |tail: &TornTail| tail.is_copied_from(file, self.end.offset);
+        let change = match self.identity.len_at_path()? {
+            Some(len) if len == self.file_len() && self.torn_tail.iter().all(is_copied) => {
+                return Ok(());
+            }
+            Some(_) => "written to by something else",
+            None => "deleted or replaced",
         };
-        Err(error.in_file(self.file.path()))
+        Err(file.changed(format_args!(
+            "the file was {change} after the log was opened"
+        )))
+    }
+
+    fn file_len(&self) -> u64 {
+        self.end.offset + self.torn_tail.as_ref().map_or(0, |tail| tail.len)
     }
 
     fn write<'a>(
@@ -99,10 +107,14 @@ impl Writer {
                 let message = format!(
                     "the append expected position {expected}, and the log is at {position}"
                 );
-                outcomes.push(Err(
-                    Error::new(ErrorKind::Conflict, message).in_file(self.file.path())
-                ));
+                let conflict = Error::new(ErrorKind::Conflict, message).at_position(position);
+                outcomes.push(Err(conflict.in_file(self.file.path())));
                 continue;
+            }
+            if !batch.is_empty() && self.torn_tail.take().is_some() {
+                self.disk.truncate(self.file.file(), self.end.offset)?;
+                // The cut must be durable too, before new lines take the place of the old bytes.
+                self.health = Health::Inherited;
             }
             if batch.sync || !batch.is_empty() {
                 self.settle()?;
@@ -184,7 +196,7 @@ impl Writer {
             self.file
                 .each_block(self.synced.offset, self.end.offset, rewrite)?;
             self.sync(self.end)?;
-            let named = self.disk.sync_name(&self.identity.path);
+            let named = self.disk.sync_name(self.file.absolute_path());
             named.inspect_err(|error| self.health = Health::Poisoned(error.to_string()))?;
             self.health = Health::Sound;
         }
@@ -196,7 +208,7 @@ impl Writer {
         let file = self.file.file();
         match self
             .disk
-            .truncate(file, self.end.offset)
+            .truncate(file, self.file_len())
             .and_then(|()| self.disk.sync(file))
         {
             Ok(()) if matches!(self.health, Health::Sound) => self.synced = self.end,

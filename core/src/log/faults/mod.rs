@@ -67,7 +67,7 @@ fn worst_cut(sim: &Sim) -> Vec<u8> {
 }
 
 #[test]
-fn l6_a_full_disk_fails_the_call_and_leaves_no_fragment() {
+fn a_full_disk_fails_the_call_and_leaves_no_fragment() {
     for room in (0..300).step_by(7) {
         let (_directory, path) = scratch();
         let sim = Sim::new(&path);
@@ -98,7 +98,7 @@ fn l6_a_full_disk_fails_the_call_and_leaves_no_fragment() {
 }
 
 #[test]
-fn l6_a_fragment_that_cannot_be_removed_is_not_built_on() {
+fn a_fragment_that_cannot_be_removed_is_not_built_on() {
     let (_directory, path) = scratch();
     let sim = Sim::new(&path);
     let log = open(&path, &sim);
@@ -118,7 +118,7 @@ fn l6_a_fragment_that_cannot_be_removed_is_not_built_on() {
 }
 
 #[test]
-fn l7_nothing_is_acknowledged_on_top_of_a_failed_sync() {
+fn nothing_is_acknowledged_on_top_of_a_failed_sync() {
     for truncate_fails in [false, true] {
         let (_directory, path) = scratch();
         let sim = Sim::new(&path);
@@ -148,7 +148,7 @@ fn l7_nothing_is_acknowledged_on_top_of_a_failed_sync() {
 }
 
 #[test]
-fn l7_a_failed_sync_of_waived_appends_is_made_good_after_reopening() {
+fn a_failed_sync_of_waived_appends_is_made_good_after_reopening() {
     let (_directory, path) = scratch();
     let sim = Sim::new(&path);
     let log = Options::new()
@@ -167,7 +167,7 @@ fn l7_a_failed_sync_of_waived_appends_is_made_good_after_reopening() {
 }
 
 #[test]
-fn l15_any_power_cut_keeps_what_was_synced_and_only_whole_batches() {
+fn any_power_cut_keeps_what_was_synced_and_only_whole_batches() {
     for seed in 0..60 {
         let mut rng = Rng::with_seed(seed);
         let (_directory, path) = scratch();
@@ -217,7 +217,7 @@ fn l15_any_power_cut_keeps_what_was_synced_and_only_whole_batches() {
 }
 
 #[test]
-fn l15_a_batch_that_is_synced_midway_is_still_all_or_nothing() {
+fn a_batch_that_is_synced_midway_is_still_all_or_nothing() {
     let (_directory, path) = scratch();
     let sim = Sim::new(&path);
     let log = open(&path, &sim);
@@ -232,7 +232,7 @@ fn l15_a_batch_that_is_synced_midway_is_still_all_or_nothing() {
 }
 
 #[test]
-fn l16_follow_reports_a_line_that_was_taken_back() {
+fn follow_reports_a_line_that_was_taken_back() {
     let (_directory, path) = scratch();
     let sim = Sim::new(&path);
     let log = open(&path, &sim);
@@ -256,12 +256,12 @@ fn l16_follow_reports_a_line_that_was_taken_back() {
     log.append(&said(2, 10)).unwrap_err();
     assert_eq!(
         *seen.lock().unwrap(),
-        [Ok(Some(said(2, 10))), Err(ErrorKind::Conflict)]
+        [Ok(Some(said(2, 10))), Err(ErrorKind::FileChanged)]
     );
 }
 
 #[test]
-fn l18_the_file_survives_a_power_cut_right_after_its_first_append() {
+fn the_file_survives_a_power_cut_right_after_its_first_append() {
     let (_directory, path) = scratch();
     let sim = Sim::new(&path);
     let log = open(&path, &sim);

@@ -1,0 +1,243 @@
+//! Copies the intact events of a damaged file to a new one.
+
+mod batches;
+
+use std::io::Read;
+use std::path::Path;
+
+use self::batches::{Batches, KeyedLine};
+use crate::json::{self, Decoder};
+use crate::jsonl::create::{Draft, owner_only};
+use crate::jsonl::key::{self, Hash, Key};
+use crate::jsonl::{Error, Flaw, Lines, glued, is_cut_short, is_fragment};
+use crate::{ErrorKind, EventSourced};
+
+/// What [`Log::salvage`](super::Log::salvage) did.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Salvage {
+    /// How many lines the new file has.
+    pub kept: u64,
+    /// In file order, an error for each line that was left out, wholly or in part, and for each
+    /// place where lines were missing or moved.
+    pub left_out: Vec<Error>,
+}
+
+pub(crate) fn salvage<E: EventSourced>(
+    lines: Lines<impl Read>,
+    target: &Path,
+) -> Result<Salvage, Error> {
+    if target.symlink_metadata().is_ok() {
+        let message = "the file exists, and salvage writes a new one";
+        return Err(Error::new(ErrorKind::Refused, message).in_file(target));
+    }
+    let salvager = Salvager {
+        lines,
+        decoder: Decoder::<E>::new(),
+        batches: Batches::new(),
+        output: Output {
+            draft: Draft::new(target, owner_only())?,
+            position: 0,
+            digest: 0,
+            time: None,
+        },
+        left_out: Vec::new(),
+    };
+    salvager.run()
+}
+
+struct Salvager<E, R> {
+    lines: Lines<R>,
+    decoder: Decoder<E>,
+    batches: Batches,
+    output: Output,
+    left_out: Vec<Error>,
+}
+
+impl<E: EventSourced, R: Read> Salvager<E, R> {
+    fn run(mut self) -> Result<Salvage, Error> {
+        let mut text = String::new();
+        loop {
+            match self.lines.advance_unchecked() {
+                Ok(true) => {
+                    self.lines.line().text.clone_into(&mut text);
+                    self.take_line(&text)?;
+                }
+                Ok(false) => break,
+                Err(error) if error.ends_reading() => return Err(error),
+                Err(error) => self.leave_out(error),
+            }
+        }
+        self.output.draft.finish()?;
+        let mut left_out = self.left_out;
+        let dropped = self.batches.finish().into_iter();
+        left_out.extend(dropped.map(|(number, error)| self.lines.on_line(number, error)));
+        left_out.sort_by_key(Error::line);
+        Ok(Salvage {
+            kept: self.output.position,
+            left_out,
+        })
+    }
+
+    fn take_line(&mut self, text: &str) -> Result<(), Error> {
+        if self.take_keyed(text)? {
+            return Ok(());
+        }
+        let parts = glued::split(text);
+        for record in parts.first {
+            self.take_record(record)?;
+        }
+        if parts.between.is_empty() {
+            return Ok(());
+        }
+        let last = parts
+            .last
+            .filter(|last| self.is_record(parts.between, last));
+        let rest = match last {
+            Some(_) => parts.between,
+            None => &text[text.len() - parts.between.len() - parts.last.map_or(0, str::len)..],
+        };
+        let flaw = if last.is_some() {
+            Flaw::BeforeRecord
+        } else if !self.lines.is_terminated() && is_cut_short(rest.as_bytes()) {
+            Flaw::CutShort
+        } else if Key::parse(rest.as_bytes()).is_some() {
+            self.batches.note_damaged(rest);
+            Flaw::Changed
+        } else {
+            Flaw::of_text(rest).unwrap_or(Flaw::Found("text that is not JSON"))
+        };
+        self.leave_out(self.lines.flawed(&flaw));
+        last.map_or(Ok(()), |last| self.take_record(last))
+    }
+
+    /// Whether the object that ends a line is an event of its own, and not a value in the record
+    /// that was cut off `before` it.
+    fn is_record(&self, before: &str, object: &str) -> bool {
+        if intact_key(object).is_some() {
+            return true;
+        }
+        if self.decode(object).is_err() {
+            return false;
+        }
+        let closed = format!("{before}{object}}}");
+        !is_fragment(&closed.as_bytes()[..closed.len() - 1])
+            || self.decode(&closed).is_err_and(|error| {
+                error.kind() == ErrorKind::WrongShape && !error.message().contains("missing")
+            })
+    }
+
+    /// Takes one whole JSON value.
+    fn take_record(&mut self, text: &str) -> Result<(), Error> {
+        if self.take_keyed(text)? {
+            return Ok(());
+        }
+        let format = key::format_of(text.as_bytes());
+        if let Some(format @ 2..) = format {
+            // A later format is not damage, and this release cannot carry it over.
+            return Err(self.lines.flawed(&Flaw::NewerFormat(format)));
+        }
+        // A changed byte can leave a key that is no longer known by its name.
+        let had_key = self.batches.has_keys() && key::could_end_line(text.as_bytes());
+        if format.is_some() || had_key {
+            self.batches.note_damaged(text);
+            self.leave_out(self.lines.flawed(&Flaw::Changed));
+            return Ok(());
+        }
+        // Only decoding vouches for a plain line. One that another release may read is intact.
+        match self.decode(text) {
+            Err(error)
+                if !matches!(
+                    error.kind(),
+                    ErrorKind::UnknownKind | ErrorKind::NewerVersion | ErrorKind::Upcast
+                ) =>
+            {
+                let number = self.lines.line().number;
+                self.leave_out(self.lines.on_line(number, Error::event(error)));
+                Ok(())
+            }
+            _ => {
+                self.batches.note_plain(text);
+                self.output.write_plain(text)
+            }
+        }
+    }
+
+    /// Takes `text` if it is a line of a log, exactly as that was written.
+    fn take_keyed(&mut self, text: &str) -> Result<bool, Error> {
+        let Some((body_len, key)) = intact_key(text) else {
+            return Ok(false);
+        };
+        let line = KeyedLine {
+            text: text.to_owned(),
+            body_len,
+            key,
+            number: self.lines.line().number,
+            offset: self.lines.offset() - text.len() as u64,
+        };
+        let batch = self.batches.push(line);
+        let synced = self.output.position;
+        for line in batch {
+            self.output.write_keyed(&line.object(), line.key, synced)?;
+        }
+        Ok(true)
+    }
+
+    fn decode(&self, text: &str) -> Result<(), json::Error> {
+        self.decoder.decode(text, &mut Vec::new())
+    }
+
+    fn leave_out(&mut self, error: Error) {
+        self.batches.note_reported();
+        self.left_out.push(error);
+    }
+}
+
+fn intact_key(text: &str) -> Option<(usize, Key)> {
+    Key::parse(text.as_bytes()).filter(|(_, key)| Hash::of_keyed(text.as_bytes()).matches(key))
+}
+
+/// The new file, whose lines get new positions and checksums.
+struct Output {
+    draft: Draft,
+    position: u64,
+    digest: u64,
+    /// The time of the last line that has a key.
+    time: Option<u64>,
+}
+
+impl Output {
+    fn write_plain(&mut self, text: &str) -> Result<(), Error> {
+        let Some(time) = self.time else {
+            self.position += 1;
+            self.digest = Hash::of_plain(text.as_bytes()).link(self.digest);
+            self.draft.write(text.as_bytes())?;
+            return self.draft.write(b"\n");
+        };
+        // No plain line may follow one that has a key, and only an object can take a key.
+        let object = match text.starts_with('{') {
+            true => text.to_owned(),
+            false => format!("{{{text}:null}}"),
+        };
+        let key = Key {
+            time,
+            ..Key::default()
+        };
+        self.write_keyed(&object, key, self.position)
+    }
+
+    /// Writes `object` with the time and the place in its batch that `old` gives.
+    fn write_keyed(&mut self, object: &str, old: Key, synced: u64) -> Result<(), Error> {
+        self.position += 1;
+        let key = Key {
+            position: self.position,
+            synced,
+            checksum: self.digest,
+            ..old
+        };
+        let mut line = Vec::new();
+        self.digest = key.seal(object.as_bytes(), &mut line);
+        self.time = Some(key.time);
+        self.draft.write(&line)
+    }
+}
