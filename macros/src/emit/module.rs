@@ -106,6 +106,8 @@ fn version_struct(types: &Types<'_>, kind: &Kind, version: &Version) -> TokenStr
         types.all_have(&version.fields, quote!(::core::cmp::PartialEq)),
     );
     let members: Vec<_> = version.fields.iter().map(|field| &field.member).collect();
+    // Left to inference, a type that only equals another type, as `jiff::Span` does, is an error.
+    let compared = version.fields.iter().map(|field| types.name(&field.ty));
     quote! {
         #[doc = #doc]
         pub struct #ident<#parameters> #body
@@ -122,7 +124,7 @@ fn version_struct(types: &Types<'_>, kind: &Kind, version: &Version) -> TokenStr
         #[automatically_derived]
         impl<#parameters> ::core::cmp::PartialEq for #ident<#names> where #scope #eq {
             fn eq(&self, __other: &Self) -> ::core::primitive::bool {
-                true #(&& ::core::cmp::PartialEq::eq(&self.#members, &__other.#members))*
+                true #(&& <#compared as ::core::cmp::PartialEq>::eq(&self.#members, &__other.#members))*
             }
         }
     }
