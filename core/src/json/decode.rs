@@ -139,7 +139,17 @@ impl<E: EventSourced> Decoder<E> {
                 return decoded;
             }
         }
-        exactly(text, &|kind| self.skips(kind), &|_| true, out)
+        let skips = |kind| self.skips(kind);
+        let decoded = exactly(text, &skips, &|_| true, out);
+        #[cfg(feature = "jiff")]
+        if decoded
+            .as_ref()
+            .is_err_and(|error| error.kind() == ErrorKind::WrongShape)
+            && let Some(text) = super::zoned::restate::<E>(text)
+        {
+            return exactly(&text, &skips, &|_| true, out);
+        }
+        decoded
     }
 }
 

@@ -23,6 +23,8 @@ pub mod payload;
 mod sieve;
 mod text;
 mod top;
+#[cfg(feature = "jiff")]
+mod zoned;
 
 pub use self::decode::Decoder;
 pub use self::encode::{MAX_LEN, encode, encode_object, head_of};
