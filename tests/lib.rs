@@ -69,6 +69,7 @@ manual! {
     log_format: "../docs/log-format.md",
     projections: "../docs/projections.md",
     reading: "../docs/reading.md",
+    samples: "../docs/samples.md",
     testing: "../docs/testing.md",
     when_to_use: "../docs/when-to-use.md",
 }

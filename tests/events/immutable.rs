@@ -59,29 +59,130 @@ fn standard_types() {
     stores(std::net::IpAddr::from([127, 0, 0, 1]), [0; 4].into());
 }
 
+/// As `stores`, in an enum that names the type, since the derive generates other code for those.
+macro_rules! each_stores {
+    ($($ty:ty: $value:expr, $other:expr;)*) => {$({
+        #[derive(Debug, EventSourced)]
+        enum Names {
+            It { it: $ty },
+        }
+        let event = Names::It { it: $value };
+        let back = one::<Names>(&write(&event).unwrap());
+        assert!(back.same(&event), "{back:?}");
+        assert!(!back.same(&Names::It { it: $other }), "{back:?}");
+    })*};
+}
+
+fn parse<T: std::str::FromStr<Err: Debug>>(text: &str) -> T {
+    text.parse().unwrap()
+}
+
 #[test]
-fn types_behind_features() {
-    stores(uuid::Uuid::max(), uuid::Uuid::nil());
-    stores(jiff::Timestamp::MAX, jiff::Timestamp::MIN);
-    stores(
-        jiff::civil::date(2020, 2, 29),
-        jiff::civil::date(2020, 3, 1),
-    );
-    stores(
-        chrono::DateTime::UNIX_EPOCH,
-        chrono::DateTime::from_timestamp_nanos(1),
-    );
-    stores(
-        time::OffsetDateTime::now_utc(),
-        time::OffsetDateTime::UNIX_EPOCH,
-    );
-    stores(rust_decimal::Decimal::MAX, rust_decimal::Decimal::ONE);
-    stores(bytes::Bytes::from_static(b"\xff\0"), bytes::Bytes::new());
-    stores(
-        indexmap::IndexMap::<u8, u8>::from([(2, 1), (1, 2)]),
-        indexmap::IndexMap::new(),
-    );
-    stores(indexmap::IndexSet::<u8>::from([2, 1]), [1, 2].into());
+fn jiffs_types() {
+    use jiff::{SignedDuration, Span, Timestamp, ZonedDateTime, civil};
+    each_stores! {
+        Timestamp: Timestamp::MAX, Timestamp::MIN;
+        ZonedDateTime: parse("2024-03-09T14:25+02:00[+02:00]"), ZonedDateTime::default();
+        SignedDuration: SignedDuration::MIN, SignedDuration::ZERO;
+        Span: parse("P1Y2DT90M"), parse("P1Y2DT1H30M");
+        civil::Date: civil::date(2020, 2, 29), civil::date(2020, 3, 1);
+        civil::Time: civil::Time::MAX, civil::Time::MIN;
+        civil::DateTime: civil::DateTime::MAX, civil::DateTime::MIN;
+    }
+}
+
+#[test]
+fn chronos_types() {
+    use chrono::{
+        DateTime, FixedOffset, Local, Month, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc,
+        Weekday,
+    };
+    each_stores! {
+        DateTime<Utc>: DateTime::from_timestamp_nanos(1), DateTime::UNIX_EPOCH;
+        DateTime<FixedOffset>: parse("2024-03-09T14:25:00+02:00"), parse("2024-03-09T14:25:00Z");
+        DateTime<Local>: Local::now(), DateTime::default();
+        NaiveDate: NaiveDate::MAX, NaiveDate::MIN;
+        NaiveTime: parse("14:25:36.789"), NaiveTime::MIN;
+        NaiveDateTime: NaiveDateTime::MAX, NaiveDateTime::MIN;
+        TimeDelta: TimeDelta::milliseconds(-1500), TimeDelta::zero();
+        Month: Month::March, Month::May;
+        Weekday: Weekday::Sat, Weekday::Sun;
+    }
+}
+
+#[test]
+fn times_types() {
+    use time::{
+        Date, Duration, Month, OffsetDateTime, PrimitiveDateTime, Time, UtcDateTime, UtcOffset,
+        Weekday,
+    };
+    each_stores! {
+        Date: Date::MAX, Date::MIN;
+        Time: Time::MAX, Time::MIDNIGHT;
+        PrimitiveDateTime: PrimitiveDateTime::MAX, PrimitiveDateTime::MIN;
+        OffsetDateTime: OffsetDateTime::now_utc(), OffsetDateTime::UNIX_EPOCH;
+        UtcDateTime: UtcDateTime::MAX, UtcDateTime::UNIX_EPOCH;
+        UtcOffset: UtcOffset::from_hms(-2, -30, 0).unwrap(), UtcOffset::UTC;
+        Duration: Duration::milliseconds(-1500), Duration::ZERO;
+        Month: Month::March, Month::May;
+        Weekday: Weekday::Saturday, Weekday::Sunday;
+    }
+}
+
+#[test]
+fn the_types_of_the_other_crates() {
+    use bytes::{Bytes, BytesMut};
+    use indexmap::{IndexMap, IndexSet};
+    use rust_decimal::Decimal;
+    use serde_json::{Map, Number, Value, value::RawValue};
+    each_stores! {
+        uuid::Uuid: uuid::Uuid::max(), uuid::Uuid::nil();
+        Decimal: Decimal::MAX, Decimal::ONE;
+        Bytes: Bytes::from_static(b"\xff\0"), Bytes::new();
+        BytesMut: BytesMut::zeroed(2), BytesMut::new();
+        IndexMap<u8, u8>: [(2, 1), (1, 2)].into(), IndexMap::new();
+        IndexSet<u8>: [2, 1].into(), [1, 2].into();
+        Number: parse("1.5"), parse("2");
+        Value: parse("[1,{}]"), Value::Null;
+        Map<String, Value>: parse(r#"{"a":1}"#), Map::new();
+        Box<RawValue>: RawValue::from_string("1.50".into()).unwrap(), RawValue::NULL.to_owned();
+    }
+}
+
+/// Berlin was at +01:00 on that day. The line stands for one that was written under other rules.
+#[test]
+fn a_zoned_time_loads_as_its_instant_whatever_the_zone_database_says() {
+    #[derive(Debug, Serialize, Deserialize, Immutable)]
+    #[serde(tag = "is")]
+    enum Due {
+        At { time: jiff::ZonedDateTime },
+    }
+    #[derive(Debug, EventSourced)]
+    enum Diary {
+        Planned { note: String, due: Vec<Due> },
+    }
+
+    let instant: jiff::Timestamp = parse("2024-03-09T09:25:00Z");
+    for zone in ["Europe/Berlin", r"Europe\/Berlin", "No/Such_Zone", "UTC"] {
+        let stored = format!(r#""2024-03-09T14:25:00+05:00[{zone}]""#);
+        assert!(serde_json::from_str::<jiff::ZonedDateTime>(&stored).is_err());
+        let due = format!(r#"{{"is":"At","time":{stored}}}"#);
+        let line = format!(r#"{{"type":"Planned","note":{stored},"due":[{due},{due}]}}"#);
+        let Diary::Planned { note, due } = one(&line);
+        assert_eq!(note, serde_json::from_str::<String>(&stored).unwrap());
+        assert_eq!(due.len(), 2);
+        for Due::At { time } in due {
+            assert_eq!(time.timestamp(), instant);
+            let known = jiff::tz::TimeZone::get(&zone.replace('\\', ""));
+            let fixed = jiff::tz::TimeZone::fixed(jiff::tz::offset(5));
+            assert_eq!(*time.time_zone(), known.unwrap_or(fixed));
+        }
+
+        let broken = line.replace(r#""note""#, r#""other""#);
+        let mut reader = foldlog::jsonl::from_reader::<Diary, _>(broken.as_bytes());
+        let error = reader.next().unwrap().unwrap_err().to_string();
+        assert!(error.contains("missing field `note`"), "{error}");
+    }
 }
 
 #[test]

@@ -4,4 +4,5 @@ mod edits;
 mod flow;
 mod prebuilt;
 mod project;
+mod samples;
 mod verdicts;

@@ -103,6 +103,7 @@ impl Project {
             .env("CARGO_PROFILE_DEV_DEBUG", "0")
             .env("CARGO_INCREMENTAL", "0")
             .env_remove("CI")
+            .env_remove("FOLDLOG_ACCEPT")
             .env_remove("FOLDLOG_FREEZE")
             .envs(
                 variables

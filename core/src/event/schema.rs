@@ -36,6 +36,9 @@ pub struct Envelope {
 /// A lock file, as it was when the crate was compiled.
 pub struct Lock {
     pub path: &'static str,
+    /// The package that names the file, and the path from its manifest.
+    pub package: &'static str,
+    pub path_in_package: &'static str,
     /// The crate that names the file. Only its envelopes are locked with the events.
     pub owner: &'static str,
     /// `None` while the first freeze is creating the file.

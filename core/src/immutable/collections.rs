@@ -10,6 +10,7 @@ use core::num::{Saturating, Wrapping};
 use core::ops::{Bound, Range, RangeBounds, RangeInclusive};
 
 use super::Immutable;
+use super::derived::InMemory;
 use crate::shape::{Enum, Fallback, Field, Record, Shape, Tagging, Variant, Version, detailed};
 
 macro_rules! wrappers {
@@ -24,6 +25,11 @@ macro_rules! wrappers {
 
             fn same(&self, other: &Self) -> bool {
                 T::same({ let $this = self; $inner }, { let $this = other; $inner })
+            }
+
+            fn in_memory(&self, found: &mut Vec<InMemory>) {
+                let $this = self;
+                T::in_memory($inner, found);
             }
 
             fn proven(&self) -> bool {
@@ -60,6 +66,10 @@ macro_rules! sequences {
 
             fn same(&self, other: &Self) -> bool {
                 self.len() == other.len() && $same(self, other)
+            }
+
+            fn in_memory(&self, found: &mut alloc::vec::Vec<$crate::immutable::derived::InMemory>) {
+                self.iter().for_each(|item| item.in_memory(found));
             }
 
             fn proven(&self) -> bool {
@@ -116,6 +126,13 @@ macro_rules! maps {
                     })
             }
 
+            fn in_memory(&self, found: &mut alloc::vec::Vec<$crate::immutable::derived::InMemory>) {
+                for (key, value) in self {
+                    key.in_memory(found);
+                    value.in_memory(found);
+                }
+            }
+
             fn proven(&self) -> bool {
                 matches!(K::SHAPE, Shape::Str | Shape::Char | Shape::Bool | Shape::Int { .. })
                     && self.iter().all(|(key, value)| key.proven() && value.proven())
@@ -147,6 +164,10 @@ impl<T: Immutable> Immutable for Option<T> {
         self.is_some() == other.is_some() && pairwise(self, other)
     }
 
+    fn in_memory(&self, found: &mut Vec<InMemory>) {
+        self.iter().for_each(|value| value.in_memory(found));
+    }
+
     fn proven(&self) -> bool {
         // A `Some` that is written as `null` comes back as `None`.
         let nullable = matches!(T::SHAPE, Shape::Unit | Shape::Option(_));
@@ -170,6 +191,11 @@ macro_rules! tuples {
 
             fn same(&self, other: &Self) -> bool {
                 $(self.$index.same(&other.$index) &&)* self.$at.same(&other.$at)
+            }
+
+            fn in_memory(&self, found: &mut Vec<InMemory>) {
+                $(self.$index.in_memory(found);)*
+                self.$at.in_memory(found);
             }
 
             fn proven(&self) -> bool {
@@ -208,6 +234,13 @@ impl<T: Immutable, E: Immutable> Immutable for Result<T, E> {
         self.as_ref().map_or_else(E::heap_size, T::heap_size)
     }
 
+    fn in_memory(&self, found: &mut Vec<InMemory>) {
+        match self {
+            Ok(value) => value.in_memory(found),
+            Err(error) => error.in_memory(found),
+        }
+    }
+
     fn same(&self, other: &Self) -> bool {
         match (self, other) {
             (Ok(a), Ok(b)) => a.same(b),
@@ -228,6 +261,12 @@ impl<T: Immutable> Immutable for Bound<T> {
         match self {
             Bound::Included(end) | Bound::Excluded(end) => end.heap_size(),
             Bound::Unbounded => 0,
+        }
+    }
+
+    fn in_memory(&self, found: &mut Vec<InMemory>) {
+        if let Bound::Included(end) | Bound::Excluded(end) = self {
+            end.in_memory(found);
         }
     }
 
@@ -260,6 +299,11 @@ macro_rules! ranges {
             fn heap_size(&self) -> usize {
                 let $range = self;
                 $ends.into_iter().map(T::heap_size).sum()
+            }
+
+            fn in_memory(&self, found: &mut Vec<InMemory>) {
+                let $range = self;
+                $ends.into_iter().for_each(|end| end.in_memory(found));
             }
 
             fn same(&self, other: &Self) -> bool {

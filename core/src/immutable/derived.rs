@@ -5,6 +5,10 @@
 
 #![allow(missing_docs)]
 
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt::Debug;
 use core::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Serialize, de::DeserializeOwned};
@@ -18,14 +22,42 @@ pub fn equal<T: PartialEq + ?Sized>(a: &T, b: &T) -> bool {
     a == b
 }
 
-pub struct Probe<'a, T>(pub &'a T);
+/// The value of a field that a function converts or may skip on its way to JSON.
+#[derive(Clone, Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct InMemory {
+    pub(crate) field: String,
+    /// The value as its own type would write it.
+    pub(crate) json: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) debug: Option<String>,
+}
+
+impl InMemory {
+    pub fn add(found: &mut Vec<Self>, field: &str, json: Option<Value>, debug: Option<String>) {
+        let field = field.into();
+        found.extend(json.map(|json| Self { field, json, debug }));
+    }
+}
+
+pub struct Probe<'a, T: ?Sized>(pub &'a T);
+
+pub trait ByDebug {
+    fn debug(&self) -> Option<String>;
+}
+
+impl<T: Debug + ?Sized> ByDebug for Probe<'_, T> {
+    fn debug(&self) -> Option<String> {
+        Some(format!("{:?}", self.0))
+    }
+}
 
 /// Measures an opaque field by the JSON that it writes.
 pub trait ByJson {
     fn json(&self) -> Option<Value>;
 }
 
-impl<T: Serialize> ByJson for Probe<'_, T> {
+impl<T: Serialize + ?Sized> ByJson for Probe<'_, T> {
     fn json(&self) -> Option<Value> {
         serde_json::to_value(self.0).ok()
     }
@@ -56,6 +88,10 @@ fn trial<T: Immutable + Serialize + DeserializeOwned>(value: &T, passed: &Atomic
 }
 
 pub trait Otherwise {
+    fn debug(&self) -> Option<String> {
+        None
+    }
+
     fn json(&self) -> Option<Value> {
         None
     }
@@ -65,7 +101,7 @@ pub trait Otherwise {
     }
 }
 
-impl<T> Otherwise for &Probe<'_, T> {}
+impl<T: ?Sized> Otherwise for &Probe<'_, T> {}
 
 /// Stands for a generic type inside its own shape, which would otherwise be a cycle of constants.
 #[derive(

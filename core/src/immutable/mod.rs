@@ -5,6 +5,9 @@ pub mod derived;
 mod foreign;
 mod scalars;
 
+use alloc::vec::Vec;
+
+use self::derived::InMemory;
 use crate::shape::Shape;
 
 /// A type that can be part of an event: nothing changes it through a shared reference.
@@ -46,6 +49,10 @@ pub trait Immutable {
     fn proven(&self) -> bool {
         false
     }
+
+    /// Adds the values inside this one that its JSON does not show, for the lock's samples.
+    #[doc(hidden)]
+    fn in_memory(&self, _: &mut Vec<InMemory>) {}
 }
 
 /// Implements `Immutable` for types that compare with `==` and have no parts of their own.

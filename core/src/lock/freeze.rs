@@ -4,8 +4,9 @@
 //! them in its place never drops or narrows an entry, provided that the file is still that lock.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::hold::may_freeze;
@@ -17,22 +18,60 @@ const HEADER: &str = "\
 # that would break one. Add to this file with `FOLDLOG_FREEZE=1 cargo test`, and commit it.
 ";
 
-pub(super) fn is_asked_for() -> bool {
-    let [freeze, ci] = ["FOLDLOG_FREEZE", "CI"].map(|name| std::env::var(name).ok());
-    may_freeze(freeze.as_deref(), ci.as_deref())
+/// What the environment asks the lock's test to do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Check,
+    /// Add what is new.
+    Freeze,
+    /// Add what is new, and replace the readings that have changed.
+    Accept,
 }
 
-pub(super) fn write(lock: &Lock, today: &[String]) -> io::Result<()> {
-    // An enum's test and its envelope's write one file, from two threads or two processes.
+impl Mode {
+    pub(super) fn from_env() -> Self {
+        let [freeze, accept, ci] =
+            ["FOLDLOG_FREEZE", "FOLDLOG_ACCEPT", "CI"].map(|name| std::env::var(name).ok());
+        if may_freeze(accept.as_deref(), ci.as_deref()) {
+            Self::Accept
+        } else if may_freeze(freeze.as_deref(), ci.as_deref()) {
+            Self::Freeze
+        } else {
+            Self::Check
+        }
+    }
+}
+
+/// Where the lock file is now. cargo does not rebuild a package whose folder has moved, so the path
+/// that was compiled in serves only when cargo is not running that package.
+pub(super) fn path(lock: &Lock) -> PathBuf {
+    let is_running = std::env::var("CARGO_PKG_NAME").is_ok_and(|name| name == lock.package);
+    match std::env::var_os("CARGO_MANIFEST_DIR") {
+        Some(folder) if is_running => Path::new(&folder).join(lock.path_in_package),
+        _ => lock.path.into(),
+    }
+}
+
+/// Keeps others from writing beside `path` until the result is dropped. An enum's test and its
+/// envelope's write the same files, from two threads or two processes.
+pub(super) fn exclude_others(lock: &Lock, path: &Path) -> io::Result<impl Sized> {
     static THREADS: Mutex<()> = Mutex::new(());
-    let _alone = crate::sync::lock(&THREADS);
-    let path = Path::new(lock.path);
+    let threads = crate::sync::lock(&THREADS);
+    if lock.text.is_some() && !path.exists() {
+        return Err(io::Error::other(
+            "the file that this code was compiled with is not there; if its package has moved, run `cargo clean` on it",
+        ));
+    }
     let folder = path.parent().unwrap_or(path);
     std::fs::create_dir_all(folder)?;
-    #[cfg(unix)]
-    let _processes =
-        std::fs::File::open(folder).and_then(|folder| folder.lock().map(|()| folder))?;
+    let processes = cfg_select! {
+        unix => File::open(folder).and_then(|folder| folder.lock().map(|()| folder))?,
+        _ => (),
+    };
+    Ok((processes, threads))
+}
 
+pub(super) fn write(lock: &Lock, path: &Path, today: &[String]) -> io::Result<()> {
     let on_disk = match std::fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
         text => text?,
@@ -53,15 +92,19 @@ pub(super) fn write(lock: &Lock, today: &[String]) -> io::Result<()> {
     }
     let mut lines: Vec<&str> = file.into_values().flatten().collect();
     lines.sort_by_cached_key(|line| render::order(line));
-    let text = format!("{HEADER}{}\n", lines.join("\n"));
-    if text != on_disk {
-        let draft = path.with_added_extension("new");
-        let mut new = std::fs::File::create(&draft)?;
-        new.write_all(text.as_bytes())?;
-        new.sync_all()?;
-        std::fs::rename(draft, path)?;
+    replace(path, &format!("{HEADER}{}\n", lines.join("\n")))
+}
+
+/// Replaces a file whole. One that has this text already is left alone, so nothing is rebuilt.
+pub(super) fn replace(path: &Path, text: &str) -> io::Result<()> {
+    if std::fs::read(path).is_ok_and(|on_disk| on_disk == text.as_bytes()) {
+        return Ok(());
     }
-    Ok(())
+    let draft = path.with_added_extension("new");
+    let mut new = File::create(&draft)?;
+    new.write_all(text.as_bytes())?;
+    new.sync_all()?;
+    std::fs::rename(draft, path)
 }
 
 /// Groups the lines by who freezes them: each envelope, and the events.

@@ -1,7 +1,8 @@
 //! The lock, which freezes the wire shape of every version that has shipped.
 //!
 //! With `#[event(lock = "chat.lock")]` on an enum, an edit that would break or misread stored
-//! events does not compile. The attribute also generates a test that calls [`check`].
+//! events does not compile. The attribute also generates a test that calls [`check`], which
+//! fails when a sample of those events reads differently, as after a change to an upcaster.
 
 mod compare;
 #[cfg(feature = "std")]
@@ -10,6 +11,8 @@ pub(crate) mod hold;
 mod path;
 pub(crate) mod render;
 mod report;
+#[cfg(feature = "std")]
+mod samples;
 
 use alloc::format;
 use alloc::string::String;
@@ -17,11 +20,15 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use crate::event::EventSourced;
+use crate::event::schema::Lock;
 
-/// Fails while anything about `E` is not yet in its lock file.
+/// Fails while anything about `E` is not yet frozen, or a frozen sample reads differently.
 ///
-/// With `FOLDLOG_FREEZE=1` in the environment it writes the file instead, unless `CI` is set too.
-/// Otherwise it reads no file: the lock was compiled in.
+/// The lock was compiled in. The samples are read from the file beside it, so this is for tests.
+///
+/// With `FOLDLOG_FREEZE=1` in the environment, it adds what is new to both files. With
+/// `FOLDLOG_ACCEPT=1`, it also prints the samples that read differently, and freezes them anew.
+/// Neither has any effect when `CI` is set. Without the `std` feature, only the lock is checked.
 pub fn check<E: EventSourced>() -> Result<(), Error> {
     let Some(lock) = E::SCHEMA.lock else {
         let name = core::any::type_name::<E>();
@@ -30,11 +37,44 @@ pub fn check<E: EventSourced>() -> Result<(), Error> {
         )));
     };
     let today = render::lines::<E>();
-    #[cfg(feature = "std")]
-    if freeze::is_asked_for() {
-        return freeze::write(lock, &today)
-            .map_err(|cause| Error(format!("cannot freeze {}: {cause}", lock.path)));
+    cfg_select! {
+        feature = "std" => check_files::<E>(lock, &today).map_err(Error),
+        _ => check_shapes(lock, lock.path, &today).map_err(Error),
     }
+}
+
+#[cfg(feature = "std")]
+fn check_files<E: EventSourced>(lock: &Lock, today: &[String]) -> Result<(), String> {
+    use self::freeze::Mode;
+
+    let (mode, path) = (Mode::from_env(), freeze::path(lock));
+    let samples_path = path.with_added_extension("samples");
+    let cannot_freeze = |cause| format!("cannot freeze {}: {cause}", path.display());
+    let _alone = (mode != Mode::Check)
+        .then(|| freeze::exclude_others(lock, &path))
+        .transpose()
+        .map_err(cannot_freeze)?;
+    let review = samples::Review::of::<E>(&samples_path)?;
+    review.announce_gaps();
+    if mode == Mode::Accept {
+        review.announce_changes();
+    } else {
+        review.refuse_changes()?;
+    }
+    if mode == Mode::Check {
+        check_shapes(lock, path.display(), today)?;
+        return review.refuse_unfrozen();
+    }
+    freeze::write(lock, &path, today).map_err(cannot_freeze)?;
+    freeze::replace(&samples_path, &review.into_text())
+        .map_err(|cause| format!("cannot write {}: {cause}", samples_path.display()))
+}
+
+const HOW_TO_FREEZE: &str =
+    "Freeze them with `FOLDLOG_FREEZE=1 cargo test`, outside CI, and commit the result.";
+
+/// Fails unless the lock holds each of today's lines.
+fn check_shapes(lock: &Lock, path: impl fmt::Display, today: &[String]) -> Result<(), String> {
     let frozen = render::facts(lock.text.unwrap_or_default());
     let missing: Vec<&str> = today
         .iter()
@@ -44,14 +84,13 @@ pub fn check<E: EventSourced>() -> Result<(), Error> {
     if missing.is_empty() {
         return Ok(());
     }
-    Err(Error(format!(
-        "{} does not hold these yet:\n\n    {}\n\nFreeze them with `FOLDLOG_FREEZE=1 cargo test`, outside CI, and commit the file.",
-        lock.path,
+    Err(format!(
+        "{path} does not hold these yet:\n\n    {}\n\n{HOW_TO_FREEZE}",
         missing.join("\n    "),
-    )))
+    ))
 }
 
-/// Something is not frozen yet, or could not be frozen.
+/// Something is not frozen yet, could not be frozen, or no longer reads as it was frozen.
 pub struct Error(String);
 
 impl fmt::Display for Error {

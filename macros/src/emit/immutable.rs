@@ -5,7 +5,7 @@ use quote::quote;
 use syn::Ident;
 
 use super::vet::vetted;
-use super::{Context, bindings, braces, mirror, shape};
+use super::{Context, bindings, braces, mirror, needs, shape};
 use crate::model::{Absent, Derive, Field, Kind, Layout, Role, Style};
 
 pub(super) fn emit(context: &Context<'_>) -> TokenStream {
@@ -78,8 +78,9 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
             quote!(match self { #arms _ => false })
         }
     });
+    let in_memory = in_memory(context);
     quote! {
-        use __foldlog::derived::{ByJson as _, ByTrial as _, Otherwise as _};
+        use __foldlog::derived::{ByDebug as _, ByJson as _, ByTrial as _, Otherwise as _};
 
         #header {
             const SHAPE: &'static __foldlog::shape::Shape = #shape;
@@ -87,6 +88,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
             fn same(&self, __other: &Self) -> ::core::primitive::bool { #same }
             #[inline]
             fn proven(&self) -> ::core::primitive::bool { #proven }
+            #in_memory
         }
     }
 }
@@ -147,16 +149,59 @@ fn proven(context: &Context<'_>, kind: &Kind, field: &Field, value: &Ident) -> T
         return quote!(false);
     }
     let immutable = shape::immutable(&field.ty);
-    match &wire.skip_if {
-        Some(test)
-            if shape::text(test) != "Option::is_none"
-                || !matches!(wire.absent, Absent::Error | Absent::Default) =>
-        {
-            let test = mirror::skip_test(context, kind, field);
-            quote!(!#test(#value) && #immutable::proven(#value))
-        }
-        _ => quote!(#immutable::proven(#value)),
+    if may_skip_a_value(field) {
+        let test = mirror::skip_test(context, kind, field);
+        return quote!(!#test(#value) && #immutable::proven(#value));
     }
+    quote!(#immutable::proven(#value))
+}
+
+/// Whether the field can be left out while it is anything but a `None` that reads back as one.
+fn may_skip_a_value(field: &Field) -> bool {
+    field.wire.skip_if.as_ref().is_some_and(|test| {
+        shape::text(test) != "Option::is_none"
+            || !matches!(field.wire.absent, Absent::Error | Absent::Default)
+    })
+}
+
+/// The method `in_memory`, unless every field is a standard type that is written as it is.
+fn in_memory(context: &Context<'_>) -> Option<TokenStream> {
+    let item = context.item;
+    let arm = |kind: &Kind| {
+        let (today, names) = (kind.today(), bindings("a", kind.today()));
+        let one = |(field, value): (&Field, &Ident)| {
+            if today.with.is_some() || field.wire.with.is_some() || may_skip_a_value(field) {
+                let (name, probe) = (
+                    &field.wire.name,
+                    quote!((&__foldlog::derived::Probe(#value))),
+                );
+                return Some(
+                    quote!(__foldlog::derived::InMemory::add(__found, #name, #probe.json(), #probe.debug());),
+                );
+            }
+            (!field.opaque && !needs::is_plain(&field.ty)).then(|| {
+                let immutable = shape::immutable(&field.ty);
+                quote!(#immutable::in_memory(#value, __found);)
+            })
+        };
+        let code: TokenStream = today.fields.iter().zip(&names).filter_map(one).collect();
+        let (path, fields) = (context.constructor(kind), braces(today, &names));
+        (!code.is_empty()).then(|| quote!(#path #fields => { #code }))
+    };
+    // The fields of a type that is written as another are its own affair.
+    let is_shown = context.sound && item.disguise.is_none();
+    let arms: TokenStream = item
+        .variants()
+        .filter(|_| is_shown)
+        .filter_map(arm)
+        .collect();
+    (!arms.is_empty()).then(|| {
+        quote! {
+            fn in_memory(&self, __found: &mut __foldlog::Vec<__foldlog::derived::InMemory>) {
+                match self { #arms _ => {} }
+            }
+        }
+    })
 }
 
 fn by_trial(context: &Context<'_>) -> TokenStream {

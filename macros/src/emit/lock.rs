@@ -16,22 +16,31 @@ fn owner() -> String {
 
 /// An expression of type `Option<&Lock>`.
 pub(super) fn constant(item: &Item) -> TokenStream {
-    option(item.lock.as_ref().map(|Lock { path, file, .. }| {
-        // Including the file also makes cargo rebuild when it changes.
-        let text = option(file.as_ref().map(|_| quote!(::core::include_str!(#path))));
-        let envelopes = file.iter().flat_map(|file| &file.envelopes);
-        let envelopes = envelopes.map(|(depth, shape)| {
-            let shape = locked::shape(shape);
-            quote!((#depth, #shape))
-        });
-        let owner = owner();
-        quote!(&__foldlog::schema::Lock {
-            path: #path,
-            owner: #owner,
-            text: #text,
-            envelopes: &[#(#envelopes),*],
-        })
-    }))
+    option(item.lock.as_ref().map(
+        |Lock {
+             attribute,
+             path,
+             file,
+         }| {
+            // Including the file also makes cargo rebuild when it changes.
+            let text = option(file.as_ref().map(|_| quote!(::core::include_str!(#path))));
+            let envelopes = file.iter().flat_map(|file| &file.envelopes);
+            let envelopes = envelopes.map(|(depth, shape)| {
+                let shape = locked::shape(shape);
+                quote!((#depth, #shape))
+            });
+            let owner = owner();
+            let package = std::env::var("CARGO_PKG_NAME").unwrap_or_default();
+            quote!(&__foldlog::schema::Lock {
+                path: #path,
+                package: #package,
+                path_in_package: #attribute,
+                owner: #owner,
+                text: #text,
+                envelopes: &[#(#envelopes),*],
+            })
+        },
+    ))
 }
 
 /// An envelope that names no lock shares that of its events, if they are of the same crate.
