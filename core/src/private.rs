@@ -16,7 +16,8 @@ pub mod json {
 
 pub mod shape {
     pub use crate::shape::{
-        Detail, Enum, Fallback, Field, Id, Named, Record, Shape, Tagging, Variant, Version,
+        Detail, Enum, Fallback, Field, Id, Named, Note, Notes, Record, Shape, Tagging, Variant,
+        Version,
     };
 }
 

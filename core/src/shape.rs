@@ -123,7 +123,25 @@ pub struct Version {
 #[derive(Clone, Copy)]
 pub struct Named {
     pub id: Id,
+    pub notes: &'static Notes,
     shape: *const Shape,
+}
+
+/// What a derived type's source says beyond its shape. Only schemas read it.
+pub struct Notes {
+    /// The type's name in Rust.
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub parts: &'static [Note],
+}
+
+/// About one variant, or one field of its newest version. A struct is its own first variant.
+pub struct Note {
+    pub variant: usize,
+    pub field: Option<&'static str>,
+    /// The key that is written, if that is one of the field's aliases.
+    pub written: Option<&'static str>,
+    pub doc: &'static str,
 }
 
 #[derive(Clone, Copy)]
@@ -180,7 +198,16 @@ unsafe impl Send for Named {}
 
 impl Named {
     pub const fn new(id: Id, shape: &'static Shape) -> Self {
-        Self { id, shape }
+        let notes = &Notes {
+            name: "",
+            doc: "",
+            parts: &[],
+        };
+        Self { id, notes, shape }
+    }
+
+    pub const fn with_notes(self, notes: &'static Notes) -> Self {
+        Self { notes, ..self }
     }
 
     #[allow(unsafe_code)]

@@ -17,6 +17,7 @@ pub(crate) enum Derive {
 pub(crate) struct Item {
     pub derive: Derive,
     pub ident: Ident,
+    pub docs: Vec<Attribute>,
     pub vis: Visibility,
     pub generics: Generics,
     /// What `#[serde(bound = "...")]` asks for, wherever it stands.

@@ -111,6 +111,7 @@ pub(crate) fn item(derive: Derive, input: &DeriveInput, errors: &Errors) -> Opti
     let mut item = Item {
         derive,
         ident: input.ident.clone(),
+        docs: docs(&input.attrs),
         vis: input.vis.clone(),
         generics: input.generics.clone(),
         bounds: serde.bounds.take(),

@@ -5,7 +5,7 @@ use quote::quote;
 use syn::Ident;
 
 use super::vet::vetted;
-use super::{Context, bindings, braces, mirror, needs, shape};
+use super::{Context, bindings, braces, mirror, needs, notes, shape};
 use crate::model::{Absent, Derive, Field, Kind, Layout, Role, Style};
 
 pub(super) fn emit(context: &Context<'_>) -> TokenStream {
@@ -106,9 +106,10 @@ fn named(context: &Context<'_>) -> TokenStream {
         }
         _ => quote!(__foldlog::shape::Shape::Enum(*<#ty as __foldlog::EventSourced>::SCHEMA.kinds)),
     };
+    let notes = notes::emit(item);
     if item.is_generic() {
         let id = shape::generic_id(item);
-        return quote!(&__foldlog::shape::Shape::Named(__foldlog::shape::Named::new(__foldlog::shape::Id::Generic(#id), &const { #shape })));
+        return quote!(&__foldlog::shape::Shape::Named(__foldlog::shape::Named::new(__foldlog::shape::Id::Generic(#id), &const { #shape }).with_notes(#notes)));
     }
     let name = format!(
         "::{}@{}",
@@ -118,7 +119,7 @@ fn named(context: &Context<'_>) -> TokenStream {
     quote!({
         static __SHAPE: __foldlog::shape::Shape = #shape;
         let __id = __foldlog::shape::Id::Type(::core::concat!(::core::module_path!(), #name, ":", ::core::line!()));
-        &__foldlog::shape::Shape::Named(__foldlog::shape::Named::new(__id, &__SHAPE))
+        &__foldlog::shape::Shape::Named(__foldlog::shape::Named::new(__id, &__SHAPE).with_notes(#notes))
     })
 }
 

@@ -14,6 +14,7 @@ mod locked;
 mod mirror;
 mod module;
 mod needs;
+mod notes;
 mod shape;
 mod structs;
 mod upcast;
