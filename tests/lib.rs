@@ -70,6 +70,7 @@ manual! {
     projections: "../docs/projections.md",
     reading: "../docs/reading.md",
     samples: "../docs/samples.md",
+    schemas: "../docs/schemas.md",
     testing: "../docs/testing.md",
     when_to_use: "../docs/when-to-use.md",
 }

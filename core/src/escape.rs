@@ -20,10 +20,8 @@ impl Display for Escaped<'_> {
 }
 
 /// As [`Escaped`], with JSON's escapes, so that text which is JSON keeps its meaning.
-#[cfg(feature = "inspect")]
 pub(crate) struct JsonEscaped<'a>(pub &'a str);
 
-#[cfg(feature = "inspect")]
 impl Display for JsonEscaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.chars().try_for_each(|c| match c {

@@ -35,6 +35,7 @@
 //! | Keep recent events, and a state that has seen them all | [`Buffer`] |
 //! | Do both in a running app | [`Live`] |
 //! | Test projections on recorded events | [`testing`], and the `inspect` feature |
+//! | Read events in another language | [`schema`] |
 //! | Keep many streams in SQLite or PostgreSQL | The crate `foldlog-store` |
 //!
 //! The manual is in the repository's `docs/`.
@@ -75,6 +76,7 @@ pub mod lock;
 pub mod log;
 #[cfg(feature = "std")]
 mod panic;
+pub mod schema;
 mod shape;
 #[cfg(feature = "std")]
 mod sync;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(EventSourced)]
 #[event(external)]
 #[serde(rename_all = "camelCase")]
-enum Action {
+pub(crate) enum Action {
     Add(File),
     Remove(File),
     #[event(unknown)]
@@ -16,7 +16,7 @@ enum Action {
 
 #[derive(Serialize, Deserialize, Immutable)]
 #[serde(rename_all = "camelCase")]
-struct File {
+pub(crate) struct File {
     path: String,
     size: u64,
     deletion_vector: Option<DeletionVector>,

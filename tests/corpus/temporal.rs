@@ -9,7 +9,7 @@ use self::history::{
 
 #[derive(EventSourced)]
 #[serde(rename_all = "camelCase")]
-struct Entry {
+pub(crate) struct Entry {
     event_id: String,
     event_time: Option<jiff::Timestamp>,
     #[event]
@@ -19,7 +19,7 @@ struct Entry {
 
 #[derive(EventSourced)]
 #[serde(tag = "eventType")]
-enum History {
+pub(crate) enum History {
     #[serde(alias = "EVENT_TYPE_ACTIVITY_TASK_SCHEDULED")]
     ActivityTaskScheduled,
     #[serde(alias = "EVENT_TYPE_ACTIVITY_TASK_COMPLETED")]

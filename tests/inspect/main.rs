@@ -14,6 +14,7 @@ mod redaction;
 mod report;
 mod report_routes;
 mod run;
+mod schemas;
 mod shrink;
 mod stand_ins;
 mod terminal;

@@ -35,7 +35,7 @@ impl Answer {
     }
 
     /// Whether the two are the same but for the order of their lists.
-    pub(super) fn is_like(self, other: Self) -> bool {
+    pub(super) fn resembles(self, other: Self) -> bool {
         match (self, other) {
             (Self::Value(mut one), Self::Value(mut other)) => {
                 sort_lists(&mut one);

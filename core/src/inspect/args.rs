@@ -99,7 +99,7 @@ pub(super) enum Command {
         #[arg(long, short, value_name = "FILE")]
         output: PathBuf,
     },
-    /// Write events as a redacted fixture, in the versions that were stored
+    /// Write events as a redacted fixture, in the versions that were stored or in today's
     Export {
         #[command(flatten)]
         input: Input,
@@ -108,10 +108,24 @@ pub(super) enum Command {
         /// Take only these kinds
         #[arg(long = "kind", value_name = "KIND", value_delimiter = ',')]
         kinds: Vec<String>,
+        /// Write each event as this build would: in today's version, with only the declared fields
+        #[arg(long)]
+        upcast: bool,
         #[command(flatten)]
         target: Target,
         #[command(flatten)]
         keep: Keep,
+    },
+    /// Describe the lines of a log for other languages, as a JSON Schema
+    Schema {
+        /// Write TypeScript declarations instead
+        #[arg(long)]
+        typescript: bool,
+        /// Describe only today's versions, as `export --upcast` writes them
+        #[arg(long)]
+        upcast: bool,
+        #[command(flatten)]
+        target: Target,
     },
     /// Cut a log down to the events that cause a panic or break an invariant, and print a test
     #[command(mut_arg("output", |output| output.required(true).help("The fixture to write")))]

@@ -140,7 +140,8 @@ impl<E, M, P: Projection<E, M, Answer: Serialize + Any>> Run<E> for Guarded<'_, 
             // The JSON decides, because `==` may pass over something that is shown. But two equal
             // hash sets list their items in different orders, and that is no change.
             let is_same = last.as_ref().is_some_and(|(last, last_json)| {
-                *last_json == json || last == answer && Answer::of(last).is_like(Answer::of(answer))
+                *last_json == json
+                    || last == answer && Answer::of(last).resembles(Answer::of(answer))
             });
             (!is_same).then(|| (Answer::of(answer), (answer.clone(), json)))
         };

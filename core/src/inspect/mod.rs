@@ -12,6 +12,7 @@ mod output;
 mod redact;
 mod replay;
 mod report;
+mod schema;
 mod shrink;
 mod source;
 mod watch;
@@ -30,6 +31,7 @@ use self::lane::Lane;
 use self::output::Output;
 use self::source::Source;
 use crate::EventSourced;
+use crate::schema::Versions;
 use crate::testing::Projection;
 
 /// Makes an [`Inspector`](crate::inspect::Inspector) of an event type and its named projections.
@@ -151,6 +153,13 @@ impl<E: EventSourced> Inspector<E> {
         let lanes: Vec<_> = self.lanes.iter().filter(is_chosen).collect();
         let memory = args.memory.saturating_mul(1 << 20);
         let open = |input| Source::<E>::open(input, memory, console.progress());
+        let versions = |upcast| {
+            if upcast {
+                Versions::Current
+            } else {
+                Versions::Stored
+            }
+        };
 
         match args.command {
             Command::State { input, at } => watch::state(open(input)?, &lanes, at, console),
@@ -175,16 +184,22 @@ impl<E: EventSourced> Inspector<E> {
                 input,
                 range,
                 kinds,
+                upcast,
                 target,
                 keep,
             } => {
                 let mut source = open(input)?;
                 let output = Output::new(target, &source, &keep)?;
-                let lines = source.hold(range.checked()?, &kinds)?;
+                let lines = source.hold(range.checked()?, &kinds, versions(upcast))?;
                 let lines = redact::redact(lines, 0, &lanes, &keep, console)?;
                 output.write_lines(&lines, console)?;
                 output.announce(lines.len(), console)
             }
+            Command::Schema {
+                typescript,
+                upcast,
+                target,
+            } => schema::write::<E>(typescript, versions(upcast), target, console),
             Command::Shrink {
                 input,
                 range,

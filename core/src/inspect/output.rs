@@ -24,13 +24,21 @@ pub(super) struct Output {
 impl Output {
     /// Checks the target before any work is done for it.
     pub(super) fn new<E>(target: Target, source: &Source<E>, keep: &Keep) -> Result<Self, Failure> {
+        Ok(Self {
+            private: keep.all || !keep.fields.is_empty(),
+            ..Self::apart_from(source.file.as_ref(), target)?
+        })
+    }
+
+    /// An output that anyone may read, and that is not the file `input`.
+    pub(super) fn apart_from(input: Option<&Handle>, target: Target) -> Result<Self, Failure> {
         let path = target.output.filter(|path| path != "-");
         // First, because `new/../log.jsonl` names the input only once `new` exists.
         if let Some(folder) = path.as_deref().and_then(Path::parent) {
             fs::create_dir_all(folder).in_file(folder)?;
         }
         if let Some(path) = path.as_ref().filter(|path| path.is_file()) {
-            if source.file == Some(Handle::from_path(path).in_file(path)?) {
+            if input == Some(&Handle::from_path(path).in_file(path)?) {
                 return Err(Failure::Usage(format!(
                     "{} is the input, which is never replaced",
                     path.display()
@@ -45,7 +53,7 @@ impl Output {
         }
         Ok(Self {
             path,
-            private: keep.all || !keep.fields.is_empty(),
+            private: false,
         })
     }
 

@@ -13,6 +13,7 @@ use super::console::Progress;
 use super::failure::Failure;
 use crate::json::{self, Decoder};
 use crate::jsonl::{self, InFile, Line, Lines};
+use crate::schema::Versions;
 use crate::{ErrorKind, EventSourced};
 
 pub(super) struct Source<E> {
@@ -216,7 +217,7 @@ impl<E: EventSourced> Source<E> {
 
     /// The lines in `range`, and those before it, on which its answers depend.
     pub(super) fn hold_history(&mut self, range: Range) -> Result<Vec<Held>, Failure> {
-        let lines = self.hold(Range { from: 1, ..range }, &[])?;
+        let lines = self.hold(Range { from: 1, ..range }, &[], Versions::Stored)?;
         self.reached(range.start())?;
         Ok(lines)
     }
@@ -235,6 +236,17 @@ impl<E: EventSourced> Source<E> {
         }
     }
 
+    /// The current line, with one of its events in place of its text.
+    fn encode(&self, event: &E) -> Result<Held, Failure> {
+        let mut json = Vec::new();
+        json::encode(event, &mut json).map_err(|error| self.lines.locate(error))?;
+        let text = str::from_utf8(&json).map_err(io::Error::other)?;
+        Ok(Held::from(Line {
+            text,
+            ..self.lines.line()
+        }))
+    }
+
     /// Records any bad lines between `held` and the position `next`.
     fn close_gap(&mut self, held: &[Held], next: Option<u64>) {
         let Some(gap) = self.open_gap.take() else {
@@ -251,10 +263,19 @@ impl<E: EventSourced> Source<E> {
     }
 
     /// The lines in `range` that are of one of `kinds`, or of any kind if none is named.
-    pub(super) fn hold(&mut self, range: Range, kinds: &[String]) -> Result<Vec<Held>, Failure> {
+    pub(super) fn hold(
+        &mut self,
+        range: Range,
+        kinds: &[String],
+        versions: Versions,
+    ) -> Result<Vec<Held>, Failure> {
         // A kind that was renamed is taken under all of its names.
         let today =
             |name: &str| (E::SCHEMA.find)(name).map(|kind| E::SCHEMA.kinds.variants[kind].name);
+        let is_named = |name: &str| {
+            let mut named = kinds.iter().map(|kind| today(kind).unwrap_or(kind));
+            named.any(|kind| kind == today(name).unwrap_or(name))
+        };
         let mut unseen: Vec<_> = kinds.iter().filter(|kind| today(kind).is_none()).collect();
         let (mut held, mut size) = (Vec::new(), 0);
         while self.next_until(range.to)? {
@@ -262,29 +283,33 @@ impl<E: EventSourced> Source<E> {
             if line.position < range.from {
                 continue;
             }
-            if !kinds.is_empty() {
-                let name = json::head::<E>(line.text)
-                    .map_err(|error| self.lines.locate(error))?
-                    .kind;
-                unseen.retain(|kind| **kind != name);
-                if !kinds
+            let is_wanted = kinds.is_empty() || {
+                let head = json::head::<E>(line.text).map_err(|error| self.lines.locate(error))?;
+                unseen.retain(|kind| **kind != head.kind);
+                is_named(&head.kind)
+            };
+            let taken = match versions {
+                Versions::Stored => Vec::from_iter(is_wanted.then(|| line.into())),
+                // A retired kind turns into any number of others.
+                Versions::Current => self
+                    .events
                     .iter()
-                    .any(|kind| today(kind).unwrap_or(kind) == today(&name).unwrap_or(&name))
-                {
-                    continue;
+                    .filter(|event| is_wanted || is_named(json::head_of(*event).0))
+                    .map(|event| self.encode(event))
+                    .collect::<Result<_, _>>()?,
+            };
+            for line in taken {
+                size += size_of::<Held>() + line.text.len();
+                if size > self.memory {
+                    return Err(Failure::Unfinished(format!(
+                        "the events up to position {} take more than {} MiB; choose a range, or raise --memory",
+                        line.position,
+                        self.memory >> 20
+                    )));
                 }
+                self.close_gap(&held, Some(line.position));
+                held.push(line);
             }
-            size += size_of::<Held>() + line.text.len();
-            if size > self.memory {
-                return Err(Failure::Unfinished(format!(
-                    "the events up to position {} take more than {} MiB; choose a range, or raise --memory",
-                    line.position,
-                    self.memory >> 20
-                )));
-            }
-            let line = Held::from(line);
-            self.close_gap(&held, Some(line.position));
-            held.push(line);
         }
         self.close_gap(&held, None);
         self.reached(range.start())?;
