@@ -4,10 +4,9 @@ use foldlog::{ErrorKind, EventSourced};
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, TryFutureExt};
 
-use crate::backend::Backend;
-use crate::database::{Session, on_either};
 use crate::rows::{Insert, Rows};
-use crate::scan::Head;
+use crate::scan::StreamRow;
+use crate::session::Session;
 use crate::{Connection, Error, Store, name};
 
 /// Where a stream must be for an append to go ahead. A `u64` converts to [`At`](Self::At).
@@ -52,6 +51,9 @@ impl Store {
     /// Appends all of `events` or none, if the stream is where it is expected to be. Otherwise it
     /// fails with [`Conflict`](ErrorKind::Conflict).
     ///
+    /// Events of another type than the stream's are [`Refused`](ErrorKind::Refused). The type may
+    /// be renamed, and may be an older or a newer release of itself.
+    ///
     /// A batch holds at most 256 MiB. An empty one only checks the position.
     pub fn append<'a, E: EventSourced>(
         &'a self,
@@ -67,23 +69,6 @@ impl Store {
             key: None,
             within: None,
         }
-    }
-
-    /// Returns the stream's new position, or `None` if another writer came first.
-    pub(crate) async fn insert(
-        &self,
-        session: &mut Session<'_>,
-        insert: &Insert<'_>,
-    ) -> sqlx::Result<Option<i64>> {
-        let joined = matches!(session, Session::Joined(_));
-        let _turn = if joined { None } else { self.turn().await };
-        let position = on_either!(session.connection(), Connection(connection) => {
-            dialect::insert(connection, insert, joined).await?
-        });
-        if position.is_some() && !joined {
-            on_either!(&*self.backend, Backend(backend) => backend.wake());
-        }
-        Ok(position)
     }
 }
 
@@ -115,46 +100,46 @@ impl<'a> Append<'a> {
             within,
         } = self;
         let rows = &rows?;
-        let mut session = store.session(within).await?;
-        let appended = |position: i64, repeated| Appended {
-            position: position.cast_unsigned(),
-            repeated,
-        };
-
-        let position = match expected {
+        let expected = match expected {
             Expected::At(position) => Some(position.cast_signed()),
             Expected::Any => None,
         };
         // Without a key there is nothing to look up first, which saves a round trip.
-        let mut attempt = (key.is_none() && rows.len() > 0).then_some((position, None));
-        loop {
-            if let Some((position, id)) = attempt {
-                let insert = Insert {
-                    stream,
-                    position,
-                    id,
-                    key,
-                    rows,
-                };
-                if let Some(position) = store.insert(&mut session, &insert).await? {
-                    store.release(session);
-                    return Ok(appended(position, false));
-                }
+        let (mut session, mut inserted) = if key.is_none() && rows.len() > 0 {
+            let mut session = Session::writing(store, within, stream).await?;
+            let inserted = session.insert(&Insert::new(stream, expected, rows)).await?;
+            (session, inserted)
+        } else {
+            (Session::reading(store, within).await?, None)
+        };
+        let (position, repeated) = loop {
+            if let Some(position) = inserted {
+                break (position, false);
             }
-            let head = Head::fetch(session.connection(), stream, key).await?;
-            if let Some(position) = head.keyed {
-                return Ok(appended(position, true));
+            let row = StreamRow::fetch_for_writer(&mut session, stream, key, rows.event_type);
+            let row = row.await?;
+            if let Some(position) = row.keyed {
+                break (position, true);
             }
-            if let Some(expected) = position.filter(|&expected| expected != head.position) {
+            if let Some(expected) = expected.filter(|&expected| expected != row.position) {
                 let message = format!("expected it at position {}", expected.cast_unsigned());
-                return Err(Error::new(ErrorKind::Conflict, message).at(head.position));
+                return Err(Error::new(ErrorKind::Conflict, message).at(row.position));
             }
             if rows.len() == 0 {
-                return Ok(appended(head.position, false));
+                break (row.position, false);
             }
-            // The key is known to be unused only while the stream stays exactly here.
-            attempt = Some((Some(head.position), head.id));
-        }
+            let insert = Insert::at(&mut session, stream, row, key, rows).await?;
+            session = session.into_writing(stream).await?;
+            inserted = session.insert(&insert).await?;
+            if inserted.is_none() && expected.is_none() {
+                session = session.lock(stream).await?;
+            }
+        };
+        session.finish().await?;
+        Ok(Appended {
+            position: position.cast_unsigned(),
+            repeated,
+        })
     }
 }
 

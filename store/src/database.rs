@@ -76,8 +76,17 @@ pub enum Transaction {
 
 impl Transaction {
     /// Commits it.
-    pub async fn commit(self) -> Result<(), Error> {
-        Ok(on_either!(self, Self(transaction) => transaction.commit().await)?)
+    ///
+    /// This fails if the database has given the transaction up, as PostgreSQL does after any
+    /// statement that fails. sqlx's own `commit` reports success then.
+    pub async fn commit(mut self) -> Result<(), Error> {
+        on_either!(&mut self, Self(transaction) => dialect::check_open(transaction).await?);
+        Ok(self.commit_unchecked().await?)
+    }
+
+    /// Commits a transaction that only this crate has used, and in which nothing failed.
+    pub(crate) async fn commit_unchecked(self) -> sqlx::Result<()> {
+        on_either!(self, Self(transaction) => transaction.commit().await)
     }
 }
 
@@ -87,26 +96,11 @@ impl<'a> From<&'a mut Transaction> for Connection<'a> {
     }
 }
 
-/// The connection that one call runs on.
-pub(crate) enum Session<'a> {
-    Joined(Connection<'a>),
-    Pooled(Pooled),
-}
-
 pub(crate) enum Pooled {
     #[cfg(feature = "postgres")]
     Postgres(PoolConnection<sqlx::Postgres>),
     #[cfg(feature = "sqlite")]
     Sqlite(PoolConnection<sqlx::Sqlite>),
-}
-
-impl Session<'_> {
-    pub(crate) fn connection(&mut self) -> Connection<'_> {
-        match self {
-            Self::Joined(connection) => connection.reborrow(),
-            Self::Pooled(pooled) => on_either!(pooled, Pooled(pooled) => (&mut **pooled).into()),
-        }
-    }
 }
 
 macro_rules! conversions {

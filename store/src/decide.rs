@@ -1,15 +1,16 @@
 //! Fold, decide and append, and again after a conflict.
 
 use std::fmt;
-use std::time::Duration;
 
 use foldlog::{ErrorKind, EventSourced, Fold, IntoFold};
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, TryFutureExt};
 
+use crate::event_type::EventType;
 use crate::read::catch_up;
 use crate::rows::{Insert, Rows};
-use crate::scan::Head;
+use crate::scan::StreamRow;
+use crate::session::Session;
 use crate::{Connection, Error, Store, name};
 
 /// What a decision that was not refused did.
@@ -42,9 +43,9 @@ pub struct Decide<'a, E, S, D> {
 impl Store {
     /// Folds a stream, asks `decision` for new events or a refusal, and appends the events.
     ///
-    /// If another writer gets in between, the fold catches up and `decision` is asked again, so it
-    /// should have no side effects. When the [retries](Decide::retries) run out, the call fails
-    /// with [`Conflict`](ErrorKind::Conflict).
+    /// If another writer gets in between, the call locks the stream, the fold catches up and
+    /// `decision` is asked again. So it should have no side effects, and must not wait for another
+    /// writer.
     ///
     /// The outer `Result` is the store's, and the inner one is the decision's.
     pub fn decide<'a, E, F, D, R>(
@@ -85,9 +86,11 @@ impl<'a, E, S, D> Decide<'a, E, S, D> {
         self
     }
 
-    /// How often to decide again after a conflict. The default is 32.
+    /// How often to decide again after a conflict, before failing with
+    /// [`Conflict`](ErrorKind::Conflict). The default is 32.
     ///
-    /// Each retry follows a random pause, which grows up to 64 ms.
+    /// A retry holds the stream's lock, so one is enough unless the call has joined a connection
+    /// that is in no transaction. With 0, the call never takes the lock.
     pub fn retries(mut self, retries: u32) -> Self {
         self.retries = retries;
         self
@@ -105,63 +108,51 @@ impl<'a, E, S, D> Decide<'a, E, S, D> {
             mut decision,
             retries,
             key,
-            mut within,
+            within,
         } = self;
-        let decided = |fold: Fold<E, S>, events: Vec<E>, position: i64, repeated| {
-            let state = fold.apply_all(&events).into_state();
-            Ok(Ok(Decided {
-                events,
-                state,
-                position: position.cast_unsigned(),
-                repeated,
-            }))
-        };
-        let mut seen = Head::default();
-        let mut conflicts = 0;
-        loop {
-            let mut session = store
-                .session(within.as_mut().map(Connection::reborrow))
-                .await?;
-            let mut head = Head::fetch(session.connection(), stream, key).await?;
-            if seen.id.is_some() && seen.id != head.id {
+        let event_type = EventType::of::<E>();
+        let mut session = Session::reading(store, within).await?;
+        let (mut seen, mut conflicts) = (StreamRow::default(), 0);
+        let (events, position) = loop {
+            let mut row =
+                StreamRow::fetch_for_writer(&mut session, stream, key, event_type).await?;
+            if seen.id.is_some() && seen.id != row.id {
                 return Err(Error::erased());
             }
-            if conflicts > retries && head.keyed.is_none() {
-                let message = format!("other writers kept coming first, with {retries} retries");
-                return Err(Error::new(ErrorKind::Conflict, message).at(head.position));
+            if conflicts > retries && row.keyed.is_none() {
+                let message = format!("another writer came first, with {retries} retries");
+                return Err(Error::new(ErrorKind::Conflict, message).at(row.position));
             }
-            head.position = head.keyed.unwrap_or(head.position);
-            fold = catch_up(session.connection(), stream, head, seen.position, fold).await?;
-            seen = head;
-            if head.keyed.is_some() {
-                return decided(fold, Vec::new(), head.position, true);
+            row.position = row.keyed.unwrap_or(row.position);
+            fold = catch_up(session.connection(), stream, row, seen.position, fold).await?;
+            seen = row;
+            if row.keyed.is_some() {
+                break (Vec::new(), row.position);
             }
 
             let events = match decision(fold.state()) {
-                Ok(events) if events.is_empty() => {
-                    return decided(fold, events, head.position, false);
-                }
+                Ok(events) if events.is_empty() => break (events, row.position),
                 Ok(events) => events,
                 Err(refusal) => return Ok(Err(refusal)),
             };
             let rows = &Rows::encode(&events)?;
-            let insert = Insert {
-                stream,
-                position: Some(head.position),
-                id: head.id,
-                key,
-                rows,
-            };
-            if let Some(position) = store.insert(&mut session, &insert).await? {
-                store.release(session);
-                return decided(fold, events, position, false);
+            let insert = Insert::at(&mut session, stream, row, key, rows).await?;
+            session = session.into_writing(stream).await?;
+            if let Some(position) = session.insert(&insert).await? {
+                break (events, position);
             }
-
-            drop(session);
-            let pause = fastrand::u64(..1000 << conflicts.min(6));
-            tokio::time::sleep(Duration::from_micros(pause)).await;
             conflicts = conflicts.saturating_add(1);
-        }
+            if conflicts <= retries {
+                session = session.lock(stream).await?;
+            }
+        };
+        session.finish().await?;
+        Ok(Ok(Decided {
+            state: fold.apply_all(&events).into_state(),
+            events,
+            position: position.cast_unsigned(),
+            repeated: seen.keyed.is_some(),
+        }))
     }
 }
 

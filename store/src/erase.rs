@@ -8,7 +8,8 @@ impl Store {
     /// Deletes a stream's events, keys and name for good, and tells whether there was such a stream.
     ///
     /// The name is then free, at position 0. Subscribers never see the events that they had not
-    /// reached, and are not told: clear your read models yourself.
+    /// reached, and a delivery that holds some can no longer be committed. They are not told of the
+    /// rest: clear your read models yourself, once this has returned.
     ///
     /// On SQLite this rewrites the whole file, so that the text is in neither it nor the WAL, and
     /// other writers wait meanwhile. After an error, call it again to finish.
@@ -18,8 +19,10 @@ impl Store {
             let mut transaction = self.begin().await?;
             let existed = on_either!(&mut transaction, Transaction(transaction) => {
                 // The triggers let a stream's events go once it has no name. This also waits for
-                // an append in progress, whose events the next statement then sees.
-                let unname = "UPDATE foldlog_streams SET name = NULL WHERE name = $1 RETURNING id";
+                // an append in progress, whose events the next statement then sees, and for a
+                // transaction that has committed a delivery of the stream's events.
+                let unname = "UPDATE foldlog_streams SET name = NULL, writers = NULL, event_type = NULL
+                              WHERE name = $1 RETURNING id";
                 let id: Option<i64> = sqlx::query_scalar(unname)
                     .bind(stream)
                     .fetch_optional(&mut **transaction)
@@ -30,12 +33,12 @@ impl Store {
                     .await?;
                 id.is_some()
             });
-            transaction.commit().await?;
+            transaction.commit_unchecked().await?;
             match &*self.backend {
                 #[cfg(feature = "postgres")]
                 Backend::Postgres(_) => {}
                 #[cfg(feature = "sqlite")]
-                Backend::Sqlite(backend) => backend.scrub().await?,
+                Backend::Sqlite(backend) => backend.remove_deleted_text().await?,
             }
             Ok(existed)
         };

@@ -58,11 +58,23 @@ impl Error {
         Self::new(ErrorKind::Io, error)
     }
 
+    pub(crate) fn rolled_back() -> Self {
+        let message = "the database has rolled this transaction back, after a statement in it \
+                       failed or was cancelled";
+        Self::new(ErrorKind::Io, message)
+    }
+
     pub(crate) fn erased() -> Self {
         Self::new(
             ErrorKind::Conflict,
             "the stream was erased during this call",
         )
+    }
+
+    pub(crate) fn while_upgrading(self) -> Self {
+        let message =
+            format!("the tables need an upgrade, which their owner's `Store::open` makes: {self}");
+        Self::new(self.kind, message)
     }
 
     pub(crate) fn in_stream(mut self, stream: &str) -> Self {

@@ -37,10 +37,13 @@
 
 mod append;
 mod backend;
+mod cursor;
 mod database;
 mod decide;
+mod encoding;
 mod erase;
 mod error;
+mod event_type;
 mod layout;
 mod name;
 mod open;
@@ -48,8 +51,10 @@ mod page;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod read;
+mod reserve;
 mod rows;
 mod scan;
+mod session;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod store;

@@ -6,6 +6,8 @@ use foldlog::ErrorKind;
 
 use crate::backend::Backend;
 use crate::database::on_either;
+use crate::encoding::Encoding;
+use crate::session::Session;
 use crate::{Error, Pool, Store, layout};
 
 impl Store {
@@ -35,14 +37,22 @@ impl Store {
     }
 
     /// Uses your own sqlx pool, with its settings, and creates or upgrades the tables.
+    ///
+    /// Durability and TLS are then as you and sqlx have set them up. While the pool is used up,
+    /// reads open up to two more connections with its options and hooks.
     pub async fn from_pool(pool: impl Into<Pool>) -> Result<Self, Error> {
         Self::new(on_either!(pool.into(), Pool(pool) => dialect::backend(pool).await?.into())).await
     }
 
     async fn new(backend: Backend) -> Result<Self, Error> {
-        let store = Self {
+        let mut store = Self {
             backend: Arc::new(backend),
+            encoding: Encoding::default(),
         };
+        let mut session = Session::reading(&store, None).await?;
+        let encoding = Encoding::fetch(session.connection()).await?;
+        drop(session);
+        store.encoding = encoding;
         layout::install(&store).await?;
         Ok(store)
     }

@@ -2,8 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use crate::scan::{Head, scan};
-use crate::{Error, Store, name};
+use crate::scan::{StreamRow, scan};
+use crate::session::Session;
+use crate::{Connection, Error, Store, name};
 
 pub(crate) const MAX_ROWS: i64 = 1000;
 /// A page ends with the event that takes it past this.
@@ -20,21 +21,28 @@ pub(crate) fn next_limit(limit: i64, rows: usize, bytes: usize) -> i64 {
 }
 
 /// One stream's stored text, up to where the stream stood at the first page.
-pub(crate) struct Pages {
+pub(crate) struct Pages<'a> {
     store: Store,
+    within: Option<Connection<'a>>,
     pub(crate) stream: String,
-    head: Option<Head>,
+    end: Option<StreamRow>,
     after: i64,
     limit: i64,
 }
 
-impl Pages {
-    pub(crate) fn new(store: Store, stream: &str, after: u64) -> Self {
+impl<'a> Pages<'a> {
+    pub(crate) fn new(
+        store: Store,
+        within: Option<Connection<'a>>,
+        stream: &str,
+        after: u64,
+    ) -> Self {
         let after = after.try_into().unwrap_or(i64::MAX);
         Self {
             store,
+            within,
             stream: stream.to_owned(),
-            head: None,
+            end: None,
             after,
             limit: MAX_ROWS,
         }
@@ -50,20 +58,20 @@ impl Pages {
 
     async fn fetch(&mut self) -> Result<Vec<(i64, String)>, Error> {
         let (mut page, mut bytes) = (Vec::new(), 0);
-        if self.head.is_some_and(|head| self.after >= head.position) {
+        if self.end.is_some_and(|end| self.after >= end.position) {
             return Ok(page);
         }
-        let mut session = self.store.session(None).await?;
-        let head = match self.head {
-            Some(head) => head,
-            None => *self
-                .head
-                .insert(Head::fetch(session.connection(), &self.stream, None).await?),
+        let within = self.within.as_mut().map(Connection::reborrow);
+        let mut session = Session::reading(&self.store, within).await?;
+        let end = match self.end {
+            Some(end) => end,
+            None => StreamRow::fetch(session.connection(), &self.stream).await?,
         };
-        let position = head.position.min(self.after.saturating_add(self.limit));
+        self.end = Some(end);
+        let position = end.position.min(self.after.saturating_add(self.limit));
         scan(
             session.connection(),
-            Head { position, ..head },
+            StreamRow { position, ..end },
             self.after,
             &[],
             |position, data| {
@@ -79,7 +87,7 @@ impl Pages {
         .await?;
         match page.last() {
             Some((position, _)) => self.after = *position,
-            None if self.after < head.position => return Err(Error::erased()),
+            None if self.after < end.position => return Err(Error::erased()),
             None => {}
         }
         self.limit = next_limit(self.limit, page.len(), bytes);

@@ -8,7 +8,8 @@ use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryFutureExt, TryStreamExt};
 
 use crate::page::Pages;
-use crate::scan::{Head, scan};
+use crate::scan::{StreamRow, scan};
+use crate::session::Session;
 use crate::{Connection, Error, Store, name};
 
 /// An event and where it is stored.
@@ -66,15 +67,40 @@ impl Store {
         E: EventSourced,
         F: IntoFold<E>,
     {
+        self.fold_on(None, stream, fold).await
+    }
+
+    /// Like [`fold`](Self::fold), in your transaction, so that it sees what that has appended.
+    pub async fn fold_within<'a, E, F>(
+        &self,
+        transaction: impl Into<Connection<'a>>,
+        stream: &str,
+        fold: F,
+    ) -> Result<Folded<F::State>, Error>
+    where
+        E: EventSourced,
+        F: IntoFold<E>,
+    {
+        let mut connection = transaction.into();
+        self.fold_on(Some(connection.reborrow()), stream, fold)
+            .await
+    }
+
+    async fn fold_on<'a, E: EventSourced, F: IntoFold<E>>(
+        &'a self,
+        within: Option<Connection<'a>>,
+        stream: &str,
+        fold: F,
+    ) -> Result<Folded<F::State>, Error> {
         name::check_stream(stream, None)?;
         let fold = async {
-            let mut session = self.session(None).await?;
-            let head = Head::fetch(session.connection(), stream, None).await?;
-            let fold = catch_up(session.connection(), stream, head, 0, fold.into_fold()).await?;
-            self.release(session);
+            let mut session = Session::reading(self, within).await?;
+            let end = StreamRow::fetch(session.connection(), stream).await?;
+            let fold = catch_up(session.connection(), stream, end, 0, fold.into_fold()).await?;
+            session.finish().await?;
             Ok(Folded {
                 state: fold.into_state(),
-                position: head.position.cast_unsigned(),
+                position: end.position.cast_unsigned(),
             })
         };
         fold.map_err(|error: Error| error.in_stream(stream)).await
@@ -99,30 +125,50 @@ impl Store {
     where
         E: EventSourced + Send,
     {
-        let pages = Pages::new(self.clone(), stream, position);
-        let rows = Vec::new().into_iter();
-        let state = (pages, rows, Decoder::new());
-        stream::try_unfold(state, async |(mut pages, mut rows, decoder)| {
-            if rows.len() == 0 {
-                rows = pages.next().await?.into_iter();
-            }
-            let Some((position, data)) = rows.next() else {
-                return Ok::<_, Error>(None);
-            };
-            let mut events = Vec::new();
-            Recorded::decode(&decoder, &pages.stream, position, &data, &mut events)?;
-            Ok(Some((stream::iter(events).map(Ok), (pages, rows, decoder))))
-        })
-        .try_flatten()
-        .boxed()
+        decode_pages(Pages::new(self.clone(), None, stream, position))
+    }
+
+    /// Like [`read_after`](Self::read_after), in your transaction, so that it sees what that has
+    /// appended. Position 0 gives all the events.
+    pub fn read_within<'a, E>(
+        &self,
+        transaction: impl Into<Connection<'a>>,
+        stream: &str,
+        position: u64,
+    ) -> BoxStream<'a, Result<Recorded<E>, Error>>
+    where
+        E: EventSourced + Send,
+    {
+        let within = Some(transaction.into());
+        decode_pages(Pages::new(self.clone(), within, stream, position))
     }
 }
 
-/// Applies the events after position `after`, up to the head.
+fn decode_pages<E>(pages: Pages<'_>) -> BoxStream<'_, Result<Recorded<E>, Error>>
+where
+    E: EventSourced + Send,
+{
+    let state = (pages, Vec::new().into_iter(), Decoder::new());
+    stream::try_unfold(state, |(mut pages, mut rows, decoder)| async move {
+        if rows.len() == 0 {
+            rows = pages.next().await?.into_iter();
+        }
+        let Some((position, data)) = rows.next() else {
+            return Ok::<_, Error>(None);
+        };
+        let mut events = Vec::new();
+        Recorded::decode(&decoder, &pages.stream, position, &data, &mut events)?;
+        Ok(Some((stream::iter(events).map(Ok), (pages, rows, decoder))))
+    })
+    .try_flatten()
+    .boxed()
+}
+
+/// Applies the events after position `after`, up to `end`.
 pub(crate) async fn catch_up<E: EventSourced, S>(
     mut connection: Connection<'_>,
     stream: &str,
-    head: Head,
+    end: StreamRow,
     after: i64,
     fold: Fold<E, S>,
 ) -> Result<Fold<E, S>, Error> {
@@ -134,7 +180,7 @@ pub(crate) async fn catch_up<E: EventSourced, S>(
     let (mut fold, mut events, mut reached) = (Some(fold), Vec::new(), after);
     scan(
         connection.reborrow(),
-        head,
+        end,
         after,
         &skipped,
         |position, data| {
@@ -148,8 +194,8 @@ pub(crate) async fn catch_up<E: EventSourced, S>(
         },
     )
     .await?;
-    // Rows that did not come were either skipped or erased since the head was read.
-    if reached < head.position && Head::fetch(connection, stream, None).await?.id != head.id {
+    // Rows that did not come were either skipped or erased since the stream's row was read.
+    if reached < end.position && StreamRow::fetch(connection, stream).await?.id != end.id {
         return Err(Error::erased());
     }
     Ok(fold.expect("every step puts the fold back"))

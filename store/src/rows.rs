@@ -4,22 +4,39 @@ use foldlog::__private::json;
 use foldlog::{ErrorKind, EventSourced};
 
 use crate::Error;
+use crate::event_type::{EventType, TypeColumns};
+use crate::scan::StreamRow;
+use crate::session::Session;
 
 /// Both databases refuse a parameter of about 1 GB, and escaping can double a batch.
 const MAX_LEN: usize = 256 << 20;
 
 /// A batch, column by column.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Rows {
+    pub(crate) event_type: &'static EventType,
     pub(crate) kinds: Vec<String>,
     pub(crate) versions: Vec<i64>,
     pub(crate) data: Vec<String>,
+    /// Milliseconds since the Unix epoch. An event without a time gets the database's.
+    pub(crate) times: Vec<Option<i64>>,
     bytes: usize,
 }
 
 impl Rows {
+    pub(crate) fn new<E: EventSourced>() -> Self {
+        Self {
+            event_type: EventType::of::<E>(),
+            kinds: Vec::new(),
+            versions: Vec::new(),
+            data: Vec::new(),
+            times: Vec::new(),
+            bytes: 0,
+        }
+    }
+
     pub(crate) fn encode<E: EventSourced>(events: &[E]) -> Result<Self, Error> {
-        let mut rows = Self::default();
+        let mut rows = Self::new::<E>();
         for event in events {
             let mut data = Vec::with_capacity(128);
             json::encode(event, &mut data).map_err(Error::json)?;
@@ -28,6 +45,7 @@ impl Rows {
                 kind,
                 version,
                 String::from_utf8(data).expect("JSON is UTF-8"),
+                None,
             );
             if rows.bytes > MAX_LEN {
                 let limit = format!("a batch holds at most {} MiB", MAX_LEN >> 20);
@@ -37,12 +55,13 @@ impl Rows {
         Ok(rows)
     }
 
-    pub(crate) fn push(&mut self, kind: &str, version: u32, data: String) {
+    pub(crate) fn push(&mut self, kind: &str, version: u32, data: String, time: Option<i64>) {
         self.bytes += kind.len() + data.len();
         // PostgreSQL's text cannot hold a NUL. The column only says what a fold may skip.
         self.kinds.push(kind.replace('\0', "\u{fffd}"));
         self.versions.push(version.into());
         self.data.push(data);
+        self.times.push(time);
     }
 
     pub(crate) fn len(&self) -> i64 {
@@ -55,34 +74,70 @@ impl Rows {
 }
 
 /// One attempt to add rows to a stream.
+///
+/// If its condition does not hold, it does nothing. That is no SQL error, so the caller's
+/// transaction survives it.
 pub(crate) struct Insert<'a> {
     pub(crate) stream: &'a str,
     /// The position that the stream must be at, if any.
     pub(crate) position: Option<i64>,
     /// The id that the stream must have, if it is known. An erased name comes back with another.
     pub(crate) id: Option<i64>,
+    /// The stream's new columns, if the rows' type has just been checked against it. Otherwise a
+    /// stream that exists must list that type.
+    admitted: Option<TypeColumns>,
     pub(crate) key: Option<&'a str>,
     pub(crate) rows: &'a Rows,
 }
 
-impl Insert<'_> {
-    /// Moves the stream's position past the rows and returns its `id` and `position`, or returns no
-    /// row if the condition fails. That is no SQL error, so the caller's transaction survives it.
-    ///
-    /// The parameters are the name, the number of rows, the position and the id.
-    pub(crate) fn advance(&self) -> &'static str {
-        match self.position {
-            None | Some(0) => {
-                "INSERT INTO foldlog_streams (name, position) VALUES ($1, $2)
-                 ON CONFLICT (name) DO UPDATE SET position = foldlog_streams.position + $2
-                 WHERE $3 IS NULL
-                 RETURNING id, position"
-            }
-            Some(_) => {
-                "UPDATE foldlog_streams SET position = position + $2
-                 WHERE name = $1 AND position = $3 AND id = coalesce($4, id)
-                 RETURNING id, position"
-            }
+impl<'a> Insert<'a> {
+    /// An attempt that is made without reading the stream's row first.
+    pub(crate) fn new(stream: &'a str, position: Option<i64>, rows: &'a Rows) -> Self {
+        Self {
+            stream,
+            position,
+            id: None,
+            admitted: None,
+            key: None,
+            rows,
         }
+    }
+
+    /// An attempt that holds only while the stream is as `row` shows it, since `key` is known to be
+    /// unused only there. It refuses rows of another type than the stream's.
+    pub(crate) async fn at(
+        session: &mut Session<'_>,
+        stream: &'a str,
+        row: StreamRow,
+        key: Option<&'a str>,
+        rows: &'a Rows,
+    ) -> Result<Self, Error> {
+        let admitted = match row.id.filter(|_| !row.lists_type) {
+            Some(id) => Some(rows.event_type.admit(session.connection(), id).await?),
+            None => None,
+        };
+        Ok(Self {
+            id: row.id,
+            admitted,
+            key,
+            ..Self::new(stream, Some(row.position), rows)
+        })
+    }
+
+    /// The fingerprint that the stream's `writers` must list, or `None` to replace its columns.
+    pub(crate) fn required_writer(&self) -> Option<&str> {
+        (self.admitted.is_none()).then_some(self.rows.event_type.fingerprint())
+    }
+
+    /// The columns for a new stream, or for one whose columns are replaced.
+    pub(crate) fn columns(&self) -> &TypeColumns {
+        (self.admitted.as_ref()).unwrap_or(&self.rows.event_type.columns)
+    }
+
+    /// All of the caller's text that would be stored.
+    pub(crate) fn texts(&self) -> Vec<&str> {
+        let events = self.rows.kinds.iter().chain(&self.rows.data);
+        let names = [self.stream].into_iter().chain(self.key);
+        names.chain(events.map(String::as_str)).collect()
     }
 }

@@ -7,50 +7,73 @@ use futures_util::TryStreamExt;
 use sqlx::{AssertSqlSafe, Row};
 
 use crate::database::on_either;
+use crate::event_type::EventType;
+use crate::session::Session;
 use crate::{Connection, Error};
 
-/// Where a stream stands.
+/// A stream's row in `foldlog_streams`.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Head {
+pub(crate) struct StreamRow {
     /// `None` for a stream that does not exist.
     pub(crate) id: Option<i64>,
     pub(crate) position: i64,
-    /// Where the batch with the given key ends, if there is one.
+    /// Where the batch with the writer's key ends, if there is one.
     pub(crate) keyed: Option<i64>,
+    /// Whether the writer's type has been checked against this stream.
+    pub(crate) lists_type: bool,
 }
 
-impl Head {
-    pub(crate) async fn fetch(
-        connection: Connection<'_>,
+impl StreamRow {
+    /// Reads the id and the position. It uses only what layout 1 has, as every read must.
+    pub(crate) async fn fetch(connection: Connection<'_>, stream: &str) -> sqlx::Result<Self> {
+        let sql = "SELECT id, position FROM foldlog_streams WHERE name = $1";
+        let row = on_either!(connection, Connection(connection) => {
+            sqlx::query_as(sql).bind(stream).fetch_optional(connection).await?
+        });
+        let (id, position) = row.unwrap_or_default();
+        Ok(Self {
+            id,
+            position,
+            ..Self::default()
+        })
+    }
+
+    pub(crate) async fn fetch_for_writer(
+        session: &mut Session<'_>,
         stream: &str,
         key: Option<&str>,
-    ) -> sqlx::Result<Self> {
+        event_type: &EventType,
+    ) -> Result<Self, Error> {
+        // A name or a key that the encoding changes could be taken for another.
+        session.check_text(&[stream, key.unwrap_or("")]).await?;
         let sql = "SELECT id, position,
-                       (SELECT position FROM foldlog_events WHERE stream = id AND key = $2)
+                       (SELECT position FROM foldlog_events WHERE stream = id AND key = $2),
+                       coalesce(writers LIKE '%' || $3 || '%', false)
                    FROM foldlog_streams WHERE name = $1";
-        let row = on_either!(connection, Connection(connection) => {
-            sqlx::query_as(sql).bind(stream).bind(key).fetch_optional(connection).await?
+        let row = on_either!(session.connection(), Connection(connection) => {
+            let query = sqlx::query_as(sql).bind(stream).bind(key).bind(event_type.fingerprint());
+            query.fetch_optional(connection).await?
         });
-        Ok(
-            row.map_or_else(Self::default, |(id, position, keyed)| Self {
-                id,
-                position,
-                keyed,
-            }),
-        )
+        let (id, position, keyed, lists_type) = row.unwrap_or_default();
+        Ok(Self {
+            id,
+            position,
+            keyed,
+            lists_type,
+        })
     }
 }
 
-/// Visits the stored events after position `after`, up to the head, but for the `skipped` kinds up
-/// to their given versions.
+/// Visits the stored events after position `after`, up to `end`, but for the `skipped` kinds up to
+/// their given versions.
 pub(crate) async fn scan(
     connection: Connection<'_>,
-    head: Head,
+    end: StreamRow,
     after: i64,
     skipped: &[(&str, u32)],
     mut visit: impl FnMut(i64, &str) -> Result<ControlFlow<()>, Error>,
 ) -> Result<(), Error> {
-    if after >= head.position {
+    if after >= end.position {
         return Ok(());
     }
     let mut sql = "SELECT position, data FROM foldlog_events
@@ -65,7 +88,7 @@ pub(crate) async fn scan(
     }
     sql += " ORDER BY position";
     on_either!(connection, Connection(connection) => {
-        let query = sqlx::query(AssertSqlSafe(sql)).bind(head.id).bind(after).bind(head.position);
+        let query = sqlx::query(AssertSqlSafe(sql)).bind(end.id).bind(after).bind(end.position);
         let query = skipped.iter().fold(query, |query, (kind, _)| query.bind(kind));
         let mut rows = query.fetch(connection);
         while let Some(row) = rows.try_next().await? {

@@ -6,11 +6,13 @@ use std::time::Duration;
 use foldlog::__private::json::Decoder;
 use foldlog::{ErrorKind, EventSourced};
 use futures_util::TryStreamExt;
-use sqlx::Row;
+use sqlx::{AssertSqlSafe, Row};
 use tokio::time::{sleep, timeout};
 
 use crate::backend::{Backend, Lease};
+use crate::cursor::{Cursor, CursorMove};
 use crate::database::on_either;
+use crate::session::Session;
 use crate::{Connection, Error, Recorded, Store, name, page};
 
 /// The events of all streams from a named cursor on, from [`Store::subscribe`].
@@ -19,7 +21,7 @@ use crate::{Connection, Error, Recorded, Store, name, page};
 pub struct Subscription<E> {
     store: Store,
     name: String,
-    prefix: String,
+    prefixes: Vec<String>,
     poll: Duration,
     decoder: Decoder<E>,
     lease: Option<Lease>,
@@ -35,7 +37,7 @@ impl Store {
         Subscription {
             store: self.clone(),
             name: cursor.to_owned(),
-            prefix: String::new(),
+            prefixes: Vec::new(),
             poll: Duration::from_millis(250),
             decoder: Decoder::new(),
             lease: None,
@@ -47,9 +49,11 @@ impl Store {
 impl<E: EventSourced> Subscription<E> {
     /// Delivers only the streams whose names start with `prefix`, for a store that holds several
     /// types of event. The cursor moves past the others.
+    ///
+    /// Each call adds a prefix, and a stream needs to have only one of them.
     #[must_use]
     pub fn prefix(mut self, prefix: &str) -> Self {
-        prefix.clone_into(&mut self.prefix);
+        self.prefixes.push(prefix.to_owned());
         self
     }
 
@@ -67,8 +71,8 @@ impl<E: EventSourced> Subscription<E> {
     /// does not decode is an error on every call, once those before it are committed.
     pub async fn next(&mut self) -> Result<Delivery<E>, Error> {
         name::check("cursor name", &self.name)?;
-        if !self.prefix.is_empty() {
-            name::check("prefix", &self.prefix)?;
+        for prefix in self.prefixes.iter().filter(|prefix| !prefix.is_empty()) {
+            name::check("prefix", prefix)?;
         }
         let delivery = self.wait().await;
         if delivery.is_err() {
@@ -100,8 +104,12 @@ impl<E: EventSourced> Subscription<E> {
             let delivery = self.fetch(cursor).await?;
             if !delivery.events.is_empty() {
                 return Ok(delivery);
-            } else if delivery.until > cursor.sequence {
-                delivery.commit().await?;
+            } else if delivery.cursor.to > cursor.sequence {
+                match delivery.commit().await {
+                    // A call that was cancelled has moved the cursor past these already.
+                    Err(error) if error.kind() == ErrorKind::Conflict => {}
+                    skipped => skipped?,
+                }
             } else if let Some(lease) = &mut self.lease
                 && let Ok(woken) =
                     on_either!(lease, Lease(lease) => timeout(self.poll, lease.woken()).await)
@@ -112,74 +120,65 @@ impl<E: EventSourced> Subscription<E> {
     }
 
     async fn fetch(&mut self, cursor: Cursor) -> Result<Delivery<E>, Error> {
-        let (mut events, mut until) = (Vec::new(), cursor.sequence);
+        let (mut events, mut streams) = (Vec::new(), Vec::new());
+        let (mut first, mut to) = (None, cursor.sequence);
         let (mut count, mut bytes) = (0, 0);
-        on_either!(&*self.store.backend, Backend(backend) => {
-            let query = sqlx::query(dialect::FEED).bind(cursor.sequence).bind(self.limit);
-            let mut rows = query.bind(&self.prefix).fetch(&backend.pool);
+        let mut session = Session::reading(&self.store, None).await?;
+        on_either!(session.connection(), Connection(connection) => {
+            let sql = dialect::feed_query(&has_prefix(self.prefixes.len()));
+            let query = sqlx::query(AssertSqlSafe(sql)).bind(cursor.sequence).bind(self.limit);
+            let query = self.prefixes.iter().fold(query, |query, prefix| query.bind(prefix));
+            let mut rows = query.fetch(connection);
             while bytes <= page::MAX_BYTES && let Some(row) = rows.try_next().await? {
-                // An event that is erased, or outside the prefix, has no data.
-                if let Some(data) = row.try_get::<Option<&str>, _>(3)? {
-                    let (stream, position) = (row.try_get(1)?, row.try_get(2)?);
+                let (sequence, before) = (row.try_get(0)?, events.len());
+                // An event that is erased, or has none of the prefixes, has no data.
+                if let Some(data) = row.try_get::<Option<&str>, _>(4)? {
+                    let (stream, position) = (row.try_get(2)?, row.try_get(3)?);
                     match Recorded::decode(&self.decoder, stream, position, data, &mut events) {
                         Ok(()) => bytes += data.len(),
-                        Err(error) if until == cursor.sequence => return Err(error),
+                        Err(error) if count == 0 => return Err(error),
                         Err(_) => break,
                     }
                 }
-                until = row.try_get(0)?;
+                if events.len() > before {
+                    first.get_or_insert(sequence);
+                    streams.push(row.try_get(1)?);
+                }
+                to = sequence;
                 count += 1;
             }
         });
         self.limit = page::next_limit(self.limit, count, bytes);
+        streams.sort_unstable();
+        streams.dedup();
         Ok(Delivery {
             store: self.store.clone(),
-            cursor,
-            until,
+            cursor: CursorMove {
+                from: cursor,
+                first: first.unwrap_or(to),
+                to,
+                streams,
+            },
             events,
         })
     }
+}
+
+/// The SQL condition that `name` starts with one of `count` parameters, from `$3` on.
+fn has_prefix(count: usize) -> String {
+    if count == 0 {
+        return "name IS NOT NULL".into();
+    }
+    let each = (3..3 + count).map(|n| format!("substr(name, 1, length(${n})) = ${n}"));
+    Vec::from_iter(each).join(" OR ")
 }
 
 impl<E> fmt::Debug for Subscription<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Subscription")
             .field("cursor", &self.name)
-            .field("prefix", &self.prefix)
+            .field("prefixes", &self.prefixes)
             .finish_non_exhaustive()
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-struct Cursor {
-    id: i64,
-    sequence: i64,
-}
-
-impl Cursor {
-    async fn fetch(store: &Store, name: &str) -> sqlx::Result<Self> {
-        let find = "SELECT id, sequence FROM foldlog_cursors WHERE name = $1";
-        let create = "INSERT INTO foldlog_cursors (name) VALUES ($1) ON CONFLICT DO NOTHING";
-        on_either!(&*store.backend, Backend(backend) => loop {
-            match sqlx::query_as(find).bind(name).fetch_optional(&backend.pool).await? {
-                Some((id, sequence)) => return Ok(Self { id, sequence }),
-                None => sqlx::query(create).bind(name).execute(&backend.pool).await?,
-            };
-        })
-    }
-
-    /// Comparing first shuts out a subscriber that lost its lease and does not know it yet.
-    async fn advance(self, connection: Connection<'_>, until: i64) -> Result<(), Error> {
-        let sql = "UPDATE foldlog_cursors SET sequence = $3 WHERE id = $1 AND sequence = $2";
-        let moved = on_either!(connection, Connection(connection) => {
-            let query = sqlx::query(sql).bind(self.id).bind(self.sequence).bind(until);
-            query.execute(connection).await?.rows_affected()
-        });
-        if moved == 0 {
-            let message = "the cursor has moved since these events were delivered";
-            return Err(Error::new(ErrorKind::Conflict, message));
-        }
-        Ok(())
     }
 }
 
@@ -190,8 +189,7 @@ impl Cursor {
 #[must_use = "these events come again until the delivery is committed"]
 pub struct Delivery<E> {
     store: Store,
-    cursor: Cursor,
-    until: i64,
+    cursor: CursorMove,
     events: Vec<Recorded<E>>,
 }
 
@@ -204,25 +202,23 @@ impl<E> Delivery<E> {
     /// Moves the cursor past these events. Call it after handling them, and each is handled at
     /// least once.
     ///
-    /// It fails with [`Conflict`](ErrorKind::Conflict) if the cursor has moved meanwhile.
+    /// It fails with [`Conflict`](ErrorKind::Conflict) if meanwhile the cursor has moved, or the
+    /// stream of one of these events was erased.
     pub fn commit(&self) -> impl Future<Output = Result<(), Error>> + Send + use<E> {
-        let (store, cursor, until) = (self.store.clone(), self.cursor, self.until);
-        async move {
-            let mut transaction = store.begin().await?;
-            cursor.advance((&mut transaction).into(), until).await?;
-            transaction.commit().await
-        }
+        let (store, cursor) = (self.store.clone(), self.cursor.clone());
+        async move { cursor.commit(&store).await }
     }
 
     /// Moves the cursor in the transaction that updates your read model, so that each event takes
     /// effect exactly once. Commit the transaction yourself.
     ///
-    /// It fails with [`Conflict`](ErrorKind::Conflict) if the cursor has moved meanwhile. Roll back
-    /// then: another subscriber has handled these events.
+    /// It fails with [`Conflict`](ErrorKind::Conflict) if meanwhile the cursor has moved, or the
+    /// stream of one of these events was erased. Roll back then, and take the next delivery.
     pub fn commit_within<'a, T: Into<Connection<'a>>>(
         &self,
         transaction: T,
     ) -> impl Future<Output = Result<(), Error>> + Send + use<'a, E, T> {
-        self.cursor.advance(transaction.into(), self.until)
+        let (cursor, connection) = (self.cursor.clone(), transaction.into());
+        async move { cursor.apply(connection).await }
     }
 }

@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 use std::pin::pin;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use foldlog::__private::{json, stored_lines};
 use foldlog::{ErrorKind, EventSourced, jsonl};
@@ -12,14 +13,16 @@ use tokio::sync::mpsc;
 
 use crate::page::{self, Pages};
 use crate::rows::{Insert, Rows};
-use crate::scan::Head;
+use crate::scan::StreamRow;
+use crate::session::Session;
 use crate::{Error, Store, name};
 
 impl Store {
     /// Writes a stream as JSON Lines, which [`jsonl`] reads as a fixture, and returns how many lines
     /// it wrote. Each is the text that was stored.
     pub async fn export(&self, stream: &str, to: impl AsyncWrite) -> Result<u64, Error> {
-        let (mut pages, mut to, mut count) = (Pages::new(self.clone(), stream, 0), pin!(to), 0);
+        let (mut pages, mut to, mut count) =
+            (Pages::new(self.clone(), None, stream, 0), pin!(to), 0);
         loop {
             let page = pages.next().await?;
             if page.is_empty() {
@@ -33,8 +36,8 @@ impl Store {
 
     /// Copies a log, or any JSON Lines file of `E`, into a new stream, and returns its position.
     ///
-    /// Every line must decode, or nothing is imported. Events for a stream that exists are a
-    /// [`Conflict`](ErrorKind::Conflict).
+    /// Every line must decode, or nothing is imported. Each event keeps the time that its log gave
+    /// it. Events for a stream that exists are a [`Conflict`](ErrorKind::Conflict).
     pub async fn import<E: EventSourced>(
         &self,
         stream: &str,
@@ -45,29 +48,31 @@ impl Store {
         let reader = tokio::task::spawn_blocking(move || send_batches::<E>(path, &sender));
         let import = async move {
             let mut transaction = self.begin().await?;
-            let mut session = self.session(Some((&mut transaction).into())).await?;
-            let mut position = 0;
-            while let Some(rows) = &batches.recv().await {
-                let insert = Insert {
-                    stream,
-                    position: Some(position),
-                    id: None,
-                    key: None,
-                    rows,
-                };
-                let Some(reached) = self.insert(&mut session, &insert).await? else {
-                    let head = Head::fetch(session.connection(), stream, None).await?;
-                    let message = "a file can only be imported into a new stream";
-                    return Err(Error::new(ErrorKind::Conflict, message).at(head.position));
-                };
-                position = reached;
+            let mut session =
+                Session::writing(self, Some((&mut transaction).into()), stream).await?;
+            let (mut position, mut conflict) = (0, false);
+            while !conflict && let Some(rows) = &batches.recv().await {
+                match session
+                    .insert(&Insert::new(stream, Some(position), rows))
+                    .await?
+                {
+                    Some(reached) => position = reached,
+                    None => conflict = true,
+                }
+            }
+            let position = StreamRow::fetch(session.connection(), stream)
+                .await?
+                .position;
+            if conflict {
+                let message = "a file can only be imported into a new stream";
+                return Err(Error::new(ErrorKind::Conflict, message).at(position));
             }
             // A closed channel may also mean a bad line, or a panic in an upcaster.
             reader
                 .await
                 .map_err(|error| Error::new(ErrorKind::Upcast, error))??;
             drop(session);
-            transaction.commit().await?;
+            transaction.commit_unchecked().await?;
             Ok(position.cast_unsigned())
         };
         import.map_err(|error| error.in_stream(stream)).await
@@ -78,17 +83,38 @@ impl Store {
 fn send_batches<E: EventSourced>(path: PathBuf, batches: &mpsc::Sender<Rows>) -> Result<(), Error> {
     let in_file = |error: jsonl::Error| Error::new(error.kind(), error);
     let mut lines = stored_lines(jsonl::open::<E>(path).map_err(in_file)?).peekable();
-    let mut rows = Rows::default();
+    let mut rows = Rows::new::<E>();
     while let Some(line) = lines.next() {
-        let text = line.map_err(in_file)?;
+        let (text, time) = line.map_err(in_file)?;
         let head = json::head::<E>(&text).map_err(Error::json)?;
-        rows.push(&head.kind, head.version, text);
+        rows.push(
+            &head.kind,
+            head.version,
+            text,
+            time.map(millis).transpose()?,
+        );
         let full = rows.len() == page::MAX_ROWS || rows.bytes() > page::MAX_BYTES;
-        if (full || lines.peek().is_none())
-            && batches.blocking_send(std::mem::take(&mut rows)).is_err()
-        {
-            break;
+        if full || lines.peek().is_none() {
+            let batch = std::mem::replace(&mut rows, Rows::new::<E>());
+            if batches.blocking_send(batch).is_err() {
+                break;
+            }
         }
     }
     Ok(())
+}
+
+fn millis(time: SystemTime) -> Result<i64, Error> {
+    /// The start of the year 10000, which SQLite's dates do not reach.
+    const LIMIT: u128 = 253_402_300_800_000;
+    match time
+        .duration_since(UNIX_EPOCH)
+        .map(|since| since.as_millis())
+    {
+        Ok(millis @ ..LIMIT) => Ok(millis as i64),
+        _ => {
+            let message = format!("the log has a time outside the years 1970 to 9999: {time:?}");
+            Err(Error::new(ErrorKind::Refused, message))
+        }
+    }
 }

@@ -164,14 +164,18 @@ impl<E: EventSourced, R: Read, F: FnMut(Error)> Reader<E, R, F> {
     }
 }
 
-/// For `foldlog-store`: the stored JSON of each line, which decodes, without a `_log` key.
+/// For `foldlog-store`: the stored JSON of each line, which decodes, without a `_log` key, and the
+/// time that the key gave.
 pub fn stored_lines<E: EventSourced>(
     mut reader: Reader<E>,
-) -> impl Iterator<Item = Result<String, Error>> {
+) -> impl Iterator<Item = Result<(String, Option<SystemTime>), Error>> {
     iter::from_fn(move || {
         reader.pending.clear();
         let read = reader.next_line().transpose()?;
-        Some(read.map(|()| reader.lines.line().text.to_owned()))
+        Some(read.map(|()| {
+            let line = reader.lines.line();
+            (line.text.to_owned(), line.time())
+        }))
     })
 }
 

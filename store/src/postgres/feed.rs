@@ -11,30 +11,58 @@ use sqlx::{Executor, PgPool};
 
 /// Sent as one message, this is one transaction that never waits for its client. The last statement
 /// takes its snapshot after the lock, and so sees all that the last holder numbered.
+///
+/// It numbers at most 1,000 events, however they are batched. What is left of the last batch goes
+/// back under the same id, and so keeps its place. The planner cannot see that limit, and would
+/// spend longer compiling the statement than running it.
 const NUMBER_PENDING: &str = "
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL jit = off;
     SELECT pg_advisory_xact_lock('foldlog_feed'::regclass::int, 0);
-    WITH moved AS (
+    WITH oldest AS (
+        SELECT id, first, last - (sum(last - first + 1) OVER (ORDER BY id))::bigint + 1000 AS until
+        FROM (SELECT * FROM foldlog_pending ORDER BY id LIMIT 1000) AS page
+    ),
+    deleted AS (
         DELETE FROM foldlog_pending
-        WHERE id = ANY (ARRAY(SELECT id FROM foldlog_pending ORDER BY id LIMIT 1000))
+        WHERE id = ANY (ARRAY(SELECT id FROM oldest WHERE until >= first))
         RETURNING *
+    ),
+    moved AS (
+        SELECT deleted.*, least(last, until) AS until FROM deleted JOIN oldest USING (id)
+    ),
+    rest AS (
+        INSERT INTO foldlog_pending (id, stream, first, last) OVERRIDING SYSTEM VALUE
+        SELECT id, stream, until + 1, last FROM moved WHERE until < last
     )
     INSERT INTO foldlog_feed (sequence, stream, position)
     SELECT (SELECT coalesce(max(sequence), 0) FROM foldlog_feed)
                + row_number() OVER (ORDER BY id, position),
            stream, position
-    FROM moved, generate_series(first, last) AS position";
+    FROM moved, generate_series(first, until) AS position";
 
-/// Subqueries rather than joins, which the planner may answer by reading a whole table.
-pub(crate) const FEED: &str = "
-    SELECT sequence, name, position, CASE WHEN starts_with(name, $3) THEN (
-        SELECT data FROM foldlog_events WHERE stream = page.stream AND position = page.position
-    ) END
-    FROM (
-        SELECT *, (SELECT name FROM foldlog_streams WHERE id = stream)
-        FROM foldlog_feed WHERE sequence > $1 ORDER BY sequence LIMIT $2
-    ) AS page
-    ORDER BY sequence";
+/// A machine that vanishes closes no connection, so the server has to notice by itself. It must not
+/// close the connection of a subscriber that is only slow, since another would then take over.
+const LEASE_SETTINGS: &str = "
+    SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5;
+    SET tcp_keepalives_count = 4; SET tcp_user_timeout = 30000;
+    SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'";
+
+/// The query for a page of the feed, with the data of the streams whose `name` is `wanted`.
+///
+/// It has subqueries rather than joins, which the planner may answer by reading a whole table.
+pub(crate) fn feed_query(wanted: &str) -> String {
+    format!(
+        "SELECT sequence, stream, name, position, CASE WHEN {wanted} THEN (
+             SELECT data FROM foldlog_events WHERE stream = page.stream AND position = page.position
+         ) END
+         FROM (
+             SELECT *, (SELECT name FROM foldlog_streams WHERE id = stream)
+             FROM foldlog_feed WHERE sequence > $1 ORDER BY sequence LIMIT $2
+         ) AS page
+         ORDER BY sequence"
+    )
+}
 
 /// An advisory lock, on a connection of its own that also listens for appends.
 pub(crate) struct Lease {
@@ -44,8 +72,8 @@ pub(crate) struct Lease {
 
 impl Lease {
     pub(super) async fn connect(shared: &PgPool) -> sqlx::Result<Self> {
-        // A pool of one, with the same hooks. The lock must never return to the shared pool, and
-        // subscribers must not use that pool up.
+        // This is a pool of one, with the same hooks. The lock must never return to the shared
+        // pool, and subscribers must not use that pool up.
         let options = shared
             .options()
             .clone()
@@ -55,10 +83,7 @@ impl Lease {
         let mut listener = PgListener::connect_with(&pool).await?;
         // A new connection would not hold the lock.
         listener.eager_reconnect(false);
-        // A machine that vanishes closes no connection, so the server has to notice by itself.
-        let keepalive = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5;
-                         SET tcp_keepalives_count = 4; SET tcp_user_timeout = 30000";
-        listener.execute(keepalive).await?;
+        listener.execute(LEASE_SETTINGS).await?;
         listener.listen("foldlog").await?;
         Ok(Self {
             listener,

@@ -1,5 +1,7 @@
 //! Opens an SQLite database with durable settings, in a file that is its owner's alone.
 
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
 use std::fs::{File, OpenOptions};
 use std::io;
 use std::path::Path;
@@ -7,12 +9,13 @@ use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 use foldlog::ErrorKind;
+use libsqlite3_sys::SQLITE_BUSY;
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{Executor, SqlitePool};
+use sqlx::{Executor, SqliteConnection, SqlitePool};
 
 use crate::Error;
 
-const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) async fn connect(url: &str) -> Result<SqlitePool, Error> {
     let options = url
@@ -21,7 +24,9 @@ pub(super) async fn connect(url: &str) -> Result<SqlitePool, Error> {
         // On macOS, a plain fsync stops at the drive's cache.
         .pragma("fullfsync", "ON")
         .busy_timeout(BUSY_TIMEOUT);
-    let pool = SqlitePoolOptions::new().test_before_acquire(false);
+    let pool = SqlitePoolOptions::new()
+        .test_before_acquire(false)
+        .after_connect(|connection, _| Box::pin(set_busy_handler(connection)));
 
     let mode = url
         .split(['?', '&'])
@@ -45,6 +50,30 @@ pub(super) async fn connect(url: &str) -> Result<SqlitePool, Error> {
         use_wal(&pool).await.map_err(|error| located(&error))?;
     }
     Ok(pool)
+}
+
+/// Has the connection try for a lock every millisecond.
+///
+/// SQLite's own handler soon tries only ten times a second. It can then miss, until its timeout,
+/// every brief gap that a busy writer in another process leaves.
+async fn set_busy_handler(connection: &mut SqliteConnection) -> sqlx::Result<()> {
+    extern "C" fn try_again(_: *mut c_void, earlier_tries: c_int) -> c_int {
+        thread_local!(static START: Cell<Instant> = Cell::new(Instant::now()));
+        if earlier_tries == 0 {
+            START.set(Instant::now());
+        }
+        std::thread::sleep(Duration::from_millis(1));
+        (START.get().elapsed() < BUSY_TIMEOUT).into()
+    }
+    let mut locked = connection.lock_handle().await?;
+    let handle = locked.as_raw_handle().as_ptr();
+    // SAFETY: the handle is open, the lock keeps the driver's thread from using it, and the handler
+    // ignores its pointer. sqlx has no way to set a handler.
+    #[allow(unsafe_code)]
+    unsafe {
+        libsqlite3_sys::sqlite3_busy_handler(handle, Some(try_again), std::ptr::null_mut());
+    }
+    Ok(())
 }
 
 /// SQLite would let everyone read a new file, and gives the WAL the same permissions.
@@ -72,7 +101,7 @@ async fn use_wal(pool: &SqlitePool) -> sqlx::Result<()> {
     loop {
         match pool.execute("PRAGMA journal_mode = WAL").await {
             Err(sqlx::Error::Database(error))
-                if is_busy(&*error) && start.elapsed() < BUSY_TIMEOUT =>
+                if has_code(&*error, SQLITE_BUSY) && start.elapsed() < BUSY_TIMEOUT =>
             {
                 tokio::time::sleep(Duration::from_millis(fastrand::u64(1..10))).await;
             }
@@ -81,8 +110,8 @@ async fn use_wal(pool: &SqlitePool) -> sqlx::Result<()> {
     }
 }
 
-fn is_busy(error: &dyn sqlx::error::DatabaseError) -> bool {
-    const SQLITE_BUSY: u32 = 5;
-    let code = error.code().and_then(|code| code.parse::<u32>().ok());
-    code.is_some_and(|code| code & 0xff == SQLITE_BUSY)
+/// Whether `error` has this primary result code.
+pub(super) fn has_code(error: &dyn sqlx::error::DatabaseError, primary: i32) -> bool {
+    let code = error.code().and_then(|code| code.parse::<i32>().ok());
+    code.is_some_and(|code| code & 0xff == primary)
 }

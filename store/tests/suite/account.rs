@@ -50,6 +50,8 @@ pub(crate) fn withdraw(balance: &u64, amount: u64) -> Result<Vec<Account>, Overd
 pub(crate) enum Foreign {
     /// Version 1.
     Deposited { cents: u64 },
+    /// As in `Account`.
+    Withdrawn { amount: u64 },
     /// A newer version.
     Noted {
         #[event(since = 2, default)]

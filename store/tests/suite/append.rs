@@ -8,10 +8,10 @@ use crate::database::{Database, Outcome, events, execute, execute_within, number
 on_both!(
     batches_read_back_in_order,
     a_wrong_position_is_a_conflict_that_writes_nothing,
-    s4_one_of_several_writers_wins_and_the_rest_get_the_same_conflict,
+    one_of_several_writers_wins_and_the_rest_get_the_same_conflict,
     writers_that_expect_any_position_all_succeed,
-    s5_a_retry_with_the_same_key_leaves_one_copy,
-    s6_any_text_is_stored_as_text,
+    a_retry_with_the_same_key_leaves_one_copy,
+    any_text_is_stored_as_text,
     names_outside_the_rule_are_refused,
     a_batch_with_an_event_that_would_not_read_back_is_refused_whole,
     an_append_commits_and_rolls_back_with_the_callers_transaction,
@@ -67,7 +67,7 @@ async fn a_wrong_position_is_a_conflict_that_writes_nothing(database: &Database)
     Ok(())
 }
 
-pub(crate) async fn s4_one_of_several_writers_wins_and_the_rest_get_the_same_conflict(
+pub(crate) async fn one_of_several_writers_wins_and_the_rest_get_the_same_conflict(
     database: &Database,
 ) -> Outcome {
     let stores = [database.open().await?, database.open().await?];
@@ -122,7 +122,7 @@ async fn writers_that_expect_any_position_all_succeed(database: &Database) -> Ou
     Ok(())
 }
 
-async fn s5_a_retry_with_the_same_key_leaves_one_copy(database: &Database) -> Outcome {
+async fn a_retry_with_the_same_key_leaves_one_copy(database: &Database) -> Outcome {
     let store = database.open().await?;
     let batch = [deposited(1), deposited(2)];
     let racers = [
@@ -152,7 +152,7 @@ async fn s5_a_retry_with_the_same_key_leaves_one_copy(database: &Database) -> Ou
     Ok(())
 }
 
-async fn s6_any_text_is_stored_as_text(database: &Database) -> Outcome {
+async fn any_text_is_stored_as_text(database: &Database) -> Outcome {
     let store = database.open().await?;
     let batch = [noted("nul \0 \\u0000 \" ' \n \u{2028} 🦀 {a,b} NULL")];
     let long = "é".repeat(512);

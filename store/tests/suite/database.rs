@@ -50,11 +50,17 @@ impl Database {
     }
 
     pub(crate) async fn postgres() -> Outcome<Self> {
-        // Not DATABASE_URL, which may name a server that matters.
+        Self::postgres_in("UTF8").await
+    }
+
+    pub(crate) async fn postgres_in(encoding: &str) -> Outcome<Self> {
+        // This is not DATABASE_URL, which may name a server that matters.
         let server =
             env::var("FOLDLOG_POSTGRES").map_err(|_| "run this under store/postgres.sh")?;
         let name = format!("test_{:x}", fastrand::u64(..));
-        let create = AssertSqlSafe(format!("CREATE DATABASE {name}"));
+        let create = AssertSqlSafe(format!(
+            "CREATE DATABASE {name} ENCODING {encoding} TEMPLATE template0"
+        ));
         PgConnection::connect(&server)
             .await?
             .execute(create)
@@ -74,8 +80,23 @@ impl Database {
         Ok(Store::open(&self.url).await?)
     }
 
+    /// Loads the dump of a layout. Every release must open these dumps, and they are never edited.
+    pub(crate) async fn restore(&self, layout: u32) -> Outcome {
+        let kind = if self.is_postgres() {
+            "postgres"
+        } else {
+            "sqlite"
+        };
+        let path = format!(
+            "{}/tests/dumps/{kind}_{layout}.sql",
+            env!("CARGO_MANIFEST_DIR")
+        );
+        self.prepare(&std::fs::read_to_string(path)?).await
+    }
+
     /// Runs SQL before any store is opened.
-    pub(crate) async fn prepare(&self, sql: &'static str) -> Outcome {
+    pub(crate) async fn prepare(&self, sql: &str) -> Outcome {
+        let sql = AssertSqlSafe(sql);
         if self.is_postgres() {
             PgConnection::connect(&self.url).await?.execute(sql).await?;
         } else {
@@ -90,7 +111,7 @@ impl Database {
 
 /// A PostgreSQL server for one test alone.
 pub(crate) struct Server {
-    folder: PathBuf,
+    pub(crate) folder: PathBuf,
     pub(crate) url: String,
 }
 

@@ -1,8 +1,9 @@
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use foldlog::ErrorKind;
 use foldlog_store::{Expected, Store};
-use futures_util::future::try_join_all;
+use futures_util::future::{try_join, try_join_all};
 
 use crate::account::{Account, Overdrawn, balance, deposited, withdraw};
 use crate::database::{Database, Outcome, events, on_both};
@@ -10,14 +11,15 @@ use crate::database::{Database, Outcome, events, on_both};
 on_both!(
     a_decision_appends_its_events_or_returns_its_refusal,
     racing_decisions_keep_the_invariant,
-    a_conflict_is_retried_on_the_new_state_a_bounded_number_of_times,
+    a_conflict_is_retried_on_the_new_state_unless_retries_are_off,
+    every_decision_succeeds_against_a_writer_that_never_pauses,
     a_repeated_key_gives_the_first_answer_without_deciding,
     a_decision_on_an_erased_stream_does_not_land_in_its_successor,
     a_decision_sees_and_joins_the_callers_transaction,
 );
 
 /// Runs another writer to its end, from inside a decision.
-fn interfere(database: &Database, writer: impl AsyncFnOnce(Store) -> Outcome + Send) {
+pub(crate) fn interfere(database: &Database, writer: impl AsyncFnOnce(Store) -> Outcome + Send) {
     let run = || {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
@@ -57,7 +59,7 @@ async fn a_decision_appends_its_events_or_returns_its_refusal(database: &Databas
 async fn racing_decisions_keep_the_invariant(database: &Database) -> Outcome {
     let stores = [database.open().await?, database.open().await?];
     stores[0].append("a", 0, &[deposited(20)]).await?;
-    let racers = (0..30).map(|n| {
+    let racers = (0..64).map(|n| {
         stores[n % 2]
             .decide("a", balance(), |b| withdraw(b, 1))
             .into_future()
@@ -75,18 +77,15 @@ async fn racing_decisions_keep_the_invariant(database: &Database) -> Outcome {
     Ok(())
 }
 
-async fn a_conflict_is_retried_on_the_new_state_a_bounded_number_of_times(
+async fn a_conflict_is_retried_on_the_new_state_unless_retries_are_off(
     database: &Database,
 ) -> Outcome {
     let store = database.open().await?;
-    for (stream, retries, asked) in [
-        ("enough", 3, &[0, 5, 10, 15][..]),
-        ("too few", 2, &[0, 5, 10]),
-    ] {
+    for (stream, retries, asked) in [("enough", 1, &[0, 5][..]), ("too few", 0, &[0])] {
         let mut seen = Vec::new();
         let decision = |balance: &u64| {
             seen.push(*balance);
-            if seen.len() <= 3 {
+            if seen.len() == 1 {
                 interfere(database, async |other| {
                     Ok(other
                         .append(stream, Expected::Any, &[deposited(5)])
@@ -101,11 +100,56 @@ async fn a_conflict_is_retried_on_the_new_state_a_bounded_number_of_times(
             .retries(retries)
             .await
         {
-            Ok(decided) => assert_eq!((stream, decided.unwrap().position), ("enough", 4)),
+            Ok(decided) => assert_eq!((stream, decided.unwrap().position), ("enough", 2)),
             Err(error) => assert_eq!((stream, error.kind()), ("too few", ErrorKind::Conflict)),
         }
         assert_eq!(seen, asked);
     }
+    Ok(())
+}
+
+async fn every_decision_succeeds_against_a_writer_that_never_pauses(
+    database: &Database,
+) -> Outcome {
+    let stores = [database.open().await?, database.open().await?];
+    let done = AtomicBool::new(false);
+    let write = async {
+        while !done.load(Ordering::Relaxed) {
+            stores[0]
+                .append("a", Expected::Any, &[deposited(1)])
+                .await?;
+        }
+        Outcome::Ok(())
+    };
+    let decide = async |n: usize| {
+        let mut asked = 0;
+        let decision = |balance: &u64| {
+            asked += 1;
+            withdraw(balance, 0)
+        };
+        stores[n % 2]
+            .decide("a", balance(), decision)
+            .await?
+            .unwrap();
+        assert!(asked <= 2, "the decision was asked {asked} times");
+        Outcome::Ok(())
+    };
+    let decide_all = async {
+        for n in 0..10 {
+            decide(n).await?;
+            let keyed = stores[n % 2].append("a", Expected::Any, &[deposited(1)]);
+            keyed.key(&*n.to_string()).await?;
+        }
+        try_join_all((0..64).map(decide)).await?;
+        done.store(true, Ordering::Relaxed);
+        Ok(())
+    };
+    try_join(write, decide_all).await?;
+    let stored = events(&stores[0], "a").await?;
+    let decided = stored
+        .iter()
+        .filter(|e| matches!(e, Account::Withdrawn { .. }));
+    assert_eq!(decided.count(), 74);
     Ok(())
 }
 

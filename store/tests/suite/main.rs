@@ -6,12 +6,17 @@
 
 mod account;
 mod append;
+mod cancel;
 mod database;
 mod decide;
 mod postgres;
 mod processes;
 mod read;
+mod settings;
 mod sqlite;
 mod subscribe;
 mod tables;
+mod tls;
+mod transactions;
 mod transfer;
+mod types;

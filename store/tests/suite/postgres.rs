@@ -21,7 +21,7 @@ use crate::database::{
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn s1_a_transaction_that_commits_late_is_not_skipped() -> Outcome {
+async fn a_transaction_that_commits_late_is_not_skipped() -> Outcome {
     let database = Database::postgres().await?;
     let pool = PgPool::connect(&database.url).await?;
     let store = Store::from_pool(pool.clone()).await?;
@@ -50,7 +50,7 @@ async fn s1_a_transaction_that_commits_late_is_not_skipped() -> Outcome {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn s2_neither_a_rollback_nor_an_open_transaction_holds_up_events() -> Outcome {
+async fn neither_a_rollback_nor_an_open_transaction_holds_up_events() -> Outcome {
     let store = Database::postgres().await?.open().await?;
     let mut open = [
         Database::postgres().await?.open().await?.begin().await?,
@@ -77,7 +77,7 @@ async fn s2_neither_a_rollback_nor_an_open_transaction_holds_up_events() -> Outc
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn s3_a_stream_stays_in_order_when_an_early_transaction_appends_late() -> Outcome {
+async fn a_stream_stays_in_order_when_an_early_transaction_appends_late() -> Outcome {
     let store = Database::postgres().await?.open().await?;
     let mut early = store.begin().await?;
     store
@@ -99,14 +99,14 @@ async fn s3_a_stream_stays_in_order_when_an_early_transaction_appends_late() -> 
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn s4_a_databases_own_defaults_change_neither_conflicts_nor_durability() -> Outcome {
+async fn a_databases_own_defaults_change_neither_conflicts_nor_durability() -> Outcome {
     let database = Database::postgres().await?;
     let defaults = "DO $$ BEGIN
         EXECUTE format('ALTER DATABASE %I SET default_transaction_isolation = serializable', current_database());
         EXECUTE format('ALTER DATABASE %I SET synchronous_commit = off', current_database());
     END $$";
     database.prepare(defaults).await?;
-    crate::append::s4_one_of_several_writers_wins_and_the_rest_get_the_same_conflict(&database)
+    crate::append::one_of_several_writers_wins_and_the_rest_get_the_same_conflict(&database)
         .await?;
 
     let store = database.open().await?;
@@ -141,7 +141,7 @@ async fn relay(mut client: TcpStream, port: u16, marker: &str, armed: Arc<Atomic
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn s5_a_connection_that_drops_after_the_commit_leaves_one_copy() -> Outcome {
+async fn a_connection_that_drops_after_the_commit_leaves_one_copy() -> Outcome {
     let database = Database::postgres().await?;
     let options: PgConnectOptions = database.url.parse()?;
     let (listener, port) = (TcpListener::bind("127.0.0.1:0").await?, options.get_port());
@@ -171,7 +171,7 @@ async fn s5_a_connection_that_drops_after_the_commit_leaves_one_copy() -> Outcom
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn s8_a_cursor_resumes_after_a_restore_into_a_new_cluster() -> Outcome {
+async fn a_cursor_resumes_after_a_restore_into_a_new_cluster() -> Outcome {
     let old = Database::postgres().await?;
     let store = old.open().await?;
     // Takes the old cluster's transaction ids well past the new one's.

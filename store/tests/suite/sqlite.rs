@@ -10,7 +10,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
 use sqlx::{Executor, SqlitePool};
 
 use crate::account::{Account, deposited, noted};
-use crate::database::{Database, Outcome, events, execute, number, take};
+use crate::database::{Database, Outcome, events, execute, number, output, take};
 
 fn files_holding(database: &Database, text: &str) -> Outcome<usize> {
     let mut count = 0;
@@ -21,7 +21,7 @@ fn files_holding(database: &Database, text: &str) -> Outcome<usize> {
 }
 
 #[tokio::test]
-async fn s10_an_erased_streams_text_is_in_no_file() -> Outcome {
+async fn an_erased_streams_text_is_in_no_file() -> Outcome {
     for own_pool in [false, true] {
         let database = Database::sqlite()?;
         let store = if own_pool {
@@ -57,7 +57,7 @@ async fn s10_an_erased_streams_text_is_in_no_file() -> Outcome {
 }
 
 #[tokio::test]
-async fn s10_erasing_fails_while_a_reader_keeps_the_text_and_can_be_finished() -> Outcome {
+async fn erasing_fails_while_a_reader_keeps_the_text_and_can_be_finished() -> Outcome {
     let database = Database::sqlite()?;
     database
         .open()
@@ -81,7 +81,7 @@ async fn s10_erasing_fails_while_a_reader_keeps_the_text_and_can_be_finished() -
 }
 
 #[tokio::test]
-async fn s11_a_file_is_opened_with_a_wal_and_full_syncs() -> Outcome {
+async fn a_file_is_opened_with_a_wal_and_full_syncs() -> Outcome {
     let database = Database::sqlite()?;
     let store = database.open().await?;
     assert_eq!(
@@ -98,7 +98,7 @@ async fn s11_a_file_is_opened_with_a_wal_and_full_syncs() -> Outcome {
 }
 
 #[tokio::test]
-async fn s11_a_store_in_memory_outlives_its_pools_connections() -> Outcome {
+async fn a_store_in_memory_outlives_its_pools_connections() -> Outcome {
     let theirs = SqlitePool::connect("sqlite::memory:").await?;
     for store in [
         Store::open("sqlite::memory:").await?,
@@ -122,7 +122,7 @@ async fn s11_a_store_in_memory_outlives_its_pools_connections() -> Outcome {
 }
 
 #[tokio::test]
-async fn s11_a_pool_that_would_lose_its_data_is_refused() -> Outcome {
+async fn a_pool_that_would_lose_its_data_is_refused() -> Outcome {
     let private = SqlitePoolOptions::new()
         .connect_with(SqliteConnectOptions::new())
         .await?;
@@ -151,7 +151,7 @@ async fn a_store_in_memory_reads_appends_and_subscribes_on_its_one_connection() 
 }
 
 #[tokio::test]
-async fn s8_a_copy_made_by_vacuum_resumes_its_cursors() -> Outcome {
+async fn a_copy_made_by_vacuum_resumes_its_cursors() -> Outcome {
     let (old, new) = (Database::sqlite()?, Database::sqlite()?);
     let store = old.open().await?;
     store.append("a", 0, &[deposited(1)]).await?;
@@ -230,5 +230,32 @@ async fn a_file_that_is_no_database_is_named_and_left_unchanged() -> Outcome {
     let error = Store::open(&database.url).await.unwrap_err();
     assert!(error.to_string().contains("events.db"), "{error}");
     assert_eq!(fs::read_to_string(path)?, text);
+    Ok(())
+}
+
+/// Cargo builds one `libsqlite3-sys` for a whole program, so another crate can hold it back.
+#[test]
+#[ignore = "needs the registry's index"]
+fn a_program_cannot_bundle_an_sqlite_that_may_corrupt_its_wal() -> Outcome {
+    let folder = tempfile::TempDir::new()?;
+    fs::write(folder.path().join("lib.rs"), "")?;
+    for (version, resolves) in [("0.36", false), ("0.37", true)] {
+        let manifest = format!(
+            "package = {{ name = 'program', edition = '2024' }}
+             lib.path = 'lib.rs'
+             dependencies.foldlog-store.path = '{}'
+             dependencies.libsqlite3-sys = '{version}'",
+            env!("CARGO_MANIFEST_DIR")
+        );
+        fs::write(folder.path().join("Cargo.toml"), manifest)?;
+        let mut cargo = std::process::Command::new(env!("CARGO"));
+        match output(cargo.arg("generate-lockfile").current_dir(folder.path())) {
+            Ok(_) => assert!(resolves, "{version} is accepted"),
+            Err(error) => assert!(
+                !resolves && error.to_string().contains("libsqlite3-sys"),
+                "{error}"
+            ),
+        }
+    }
     Ok(())
 }

@@ -15,10 +15,14 @@ on_both!(
     one_subscriber_is_active_and_a_stale_one_cannot_commit,
     an_append_wakes_a_subscriber_without_polling,
     a_prefix_leaves_out_other_streams,
+    each_prefix_adds_its_streams,
+    a_late_move_over_other_streams_does_not_fail_a_delivery,
+    a_delivery_fails_once_one_of_its_streams_is_erased,
+    an_erasure_waits_for_a_read_model_that_has_taken_its_events,
     an_event_that_does_not_decode_stops_the_cursor,
-    s1_s2_an_open_transactions_events_arrive_if_and_when_it_commits,
+    an_open_transactions_events_arrive_if_and_when_it_commits,
     every_cursor_sees_racing_transactions_once_and_in_one_order,
-    s8_a_cursor_misses_nothing_after_the_newest_stream_is_erased,
+    a_cursor_misses_nothing_after_the_newest_stream_is_erased,
 );
 
 async fn a_cursor_resumes_where_it_was_committed(database: &Database) -> Outcome {
@@ -128,6 +132,91 @@ async fn a_prefix_leaves_out_other_streams(database: &Database) -> Outcome {
     Ok(())
 }
 
+async fn each_prefix_adds_its_streams(database: &Database) -> Outcome {
+    let store = database.open().await?;
+    for stream in ["a-1", "c-1", "b-1"] {
+        store.append(stream, 0, &[deposited(1)]).await?;
+    }
+    let mut both = store.subscribe::<Account>("c").prefix("a-").prefix("b-");
+    assert_eq!(take(&mut both, 2).await?, ["a-1@1", "b-1@1"]);
+    Ok(())
+}
+
+async fn a_late_move_over_other_streams_does_not_fail_a_delivery(database: &Database) -> Outcome {
+    let store = database.open().await?;
+    store
+        .append("other", 0, &[deposited(1), deposited(2)])
+        .await?;
+    store.append("own", 0, &[deposited(3)]).await?;
+    let delivery = next(&mut store.subscribe::<Account>("c").prefix("own")).await?;
+    // This is what a `next` that was cancelled before "own" had events may still commit.
+    execute(&store, "UPDATE foldlog_cursors SET sequence = 2").await?;
+    delivery.commit().await?;
+    assert_eq!(
+        delivery.commit().await.unwrap_err().kind(),
+        ErrorKind::Conflict
+    );
+    Ok(())
+}
+
+async fn a_delivery_fails_once_one_of_its_streams_is_erased(database: &Database) -> Outcome {
+    let store = database.open().await?;
+    for stream in ["own-secret", "own-kept", "other"] {
+        store.append(stream, 0, &[deposited(1)]).await?;
+    }
+    let mut subscription = store.subscribe::<Account>("c").prefix("own-");
+    let delivery = next(&mut subscription).await?;
+    store.erase("own-secret").await?;
+    store.append("own-secret", 0, &[deposited(2)]).await?;
+
+    let mut transaction = store.begin().await?;
+    let joined = delivery.commit_within(&mut transaction).await;
+    drop(transaction);
+    for committed in [joined, delivery.commit().await] {
+        assert_eq!(committed.unwrap_err().kind(), ErrorKind::Conflict);
+    }
+    let delivery = next(&mut subscription).await?;
+    let delivered = delivery
+        .events()
+        .iter()
+        .map(|e| (&*e.stream, e.event.clone()));
+    assert_eq!(
+        Vec::from_iter(delivered),
+        [("own-kept", deposited(1)), ("own-secret", deposited(2))]
+    );
+    store.erase("other").await?;
+    Ok(delivery.commit().await?)
+}
+
+async fn an_erasure_waits_for_a_read_model_that_has_taken_its_events(
+    database: &Database,
+) -> Outcome {
+    let store = database.open().await?;
+    execute(&store, "CREATE TABLE model (stream text)").await?;
+    store.append("a", 0, &[deposited(1)]).await?;
+    let delivery = next(&mut store.subscribe::<Account>("c")).await?;
+    let mut transaction = store.begin().await?;
+    delivery.commit_within(&mut transaction).await?;
+    execute_within(&mut transaction, "INSERT INTO model VALUES ('a')").await?;
+    if database.is_postgres() {
+        // Appends do not wait for it.
+        store.append("a", Expected::Any, &[deposited(2)]).await?;
+        store.append("a", 2, &[deposited(3)]).await?;
+    }
+
+    let forget = async {
+        store.erase("a").await?;
+        Ok(execute(&store, "DELETE FROM model").await?)
+    };
+    let commit = async {
+        tokio::time::sleep(Duration::from_millis(300)).await;
+        transaction.commit().await
+    };
+    try_join(forget, commit).await?;
+    assert_eq!(number(&store, "SELECT count(*) FROM model").await?, 0);
+    Ok(())
+}
+
 async fn an_event_that_does_not_decode_stops_the_cursor(database: &Database) -> Outcome {
     let store = database.open().await?;
     let good = Foreign::Deposited { cents: 1 };
@@ -152,9 +241,7 @@ async fn an_event_that_does_not_decode_stops_the_cursor(database: &Database) -> 
 
 /// SQLite has one writer at a time, so there the later append waits. `postgres.rs` has the cases in
 /// which it overtakes.
-async fn s1_s2_an_open_transactions_events_arrive_if_and_when_it_commits(
-    database: &Database,
-) -> Outcome {
+async fn an_open_transactions_events_arrive_if_and_when_it_commits(database: &Database) -> Outcome {
     let store = database.open().await?;
     let mut subscription = store.subscribe::<Account>("c");
     for (stream, commit, count) in [("a", true, 2), ("b", false, 1)] {
@@ -235,9 +322,7 @@ async fn every_cursor_sees_racing_transactions_once_and_in_one_order(
     Ok(())
 }
 
-async fn s8_a_cursor_misses_nothing_after_the_newest_stream_is_erased(
-    database: &Database,
-) -> Outcome {
+async fn a_cursor_misses_nothing_after_the_newest_stream_is_erased(database: &Database) -> Outcome {
     let store = database.open().await?;
     store.append("kept", 0, &[deposited(1)]).await?;
     store

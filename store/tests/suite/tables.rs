@@ -6,22 +6,23 @@ use crate::account::{Account, deposited, noted};
 use crate::database::{Database, Outcome, events, execute, number, on_both, take};
 
 on_both!(
-    s7_many_stores_create_the_tables_at_once,
+    many_stores_create_the_tables_at_once,
     the_users_own_migrations_are_left_alone,
     tables_of_layout_1_open,
+    tables_of_layout_2_open,
     tables_from_a_newer_release_are_refused,
-    s9_the_database_refuses_to_change_events,
+    the_database_refuses_to_change_events,
     erasing_removes_one_whole_stream,
 );
 
-async fn s7_many_stores_create_the_tables_at_once(database: &Database) -> Outcome {
+async fn many_stores_create_the_tables_at_once(database: &Database) -> Outcome {
     let stores = try_join_all((0..8).map(|_| database.open())).await?;
     for (store, position) in stores.iter().zip(0..) {
         store.append("a", position, &[deposited(1)]).await?;
     }
     assert_eq!(
         number(&stores[0], "SELECT count(*) FROM foldlog_layout").await?,
-        1
+        2
     );
     Ok(())
 }
@@ -41,16 +42,20 @@ async fn the_users_own_migrations_are_left_alone(database: &Database) -> Outcome
     Ok(())
 }
 
-/// Every release must open these dumps. They are never edited.
 async fn tables_of_layout_1_open(database: &Database) -> Outcome {
-    let dumps = [
-        include_str!("../dumps/sqlite_1.sql"),
-        include_str!("../dumps/postgres_1.sql"),
-    ];
-    database
-        .prepare(dumps[usize::from(database.is_postgres())])
-        .await?;
-    let store = database.open().await?;
+    check_dump(database, 1).await
+}
+
+async fn tables_of_layout_2_open(database: &Database) -> Outcome {
+    check_dump(database, 2).await
+}
+
+async fn check_dump(database: &Database, layout: u32) -> Outcome {
+    database.restore(layout).await?;
+    // Several stores upgrade the tables at once.
+    let store = try_join_all((0..4).map(|_| database.open()))
+        .await?
+        .remove(0);
 
     assert_eq!(
         events(&store, "a").await?,
@@ -68,6 +73,13 @@ async fn tables_of_layout_1_open(database: &Database) -> Outcome {
         take(&mut store.subscribe::<Account>("c"), 2).await?,
         ["a@3", "erased@1"]
     );
+    #[derive(foldlog::EventSourced)]
+    enum Sensor {
+        Read,
+    }
+    let unrelated = store.append("a", 3, &[Sensor::Read]).await.unwrap_err();
+    assert_eq!(unrelated.kind(), ErrorKind::Refused);
+    assert_eq!(store.append("a", 3, &[deposited(5)]).await?.position, 4);
     assert!(execute(&store, "DELETE FROM foldlog_events").await.is_err());
     assert!(store.erase("a").await?);
     Ok(())
@@ -85,7 +97,7 @@ async fn tables_from_a_newer_release_are_refused(database: &Database) -> Outcome
     Ok(())
 }
 
-async fn s9_the_database_refuses_to_change_events(database: &Database) -> Outcome {
+async fn the_database_refuses_to_change_events(database: &Database) -> Outcome {
     let store = database.open().await?;
     store.append("a", 0, &[deposited(1), deposited(2)]).await?;
     store.append("erased", 0, &[deposited(3)]).await?;
@@ -139,7 +151,11 @@ async fn erasing_removes_one_whole_stream(database: &Database) -> Outcome {
         1
     );
     assert_eq!(
-        number(&store, "SELECT count(name) FROM foldlog_streams").await?,
+        number(
+            &store,
+            "SELECT count(coalesce(name, writers, event_type)) FROM foldlog_streams"
+        )
+        .await?,
         1
     );
     assert_eq!(

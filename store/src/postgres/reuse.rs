@@ -10,10 +10,10 @@ use sqlx::Postgres;
 use sqlx::pool::PoolConnection;
 
 /// How long the pool's other users can be passed over.
-const HOLD: Duration = Duration::from_millis(5);
+const MAX_HELD: Duration = Duration::from_millis(5);
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Spare(Arc<Mutex<State>>);
+pub(super) struct ReusedConnection(Arc<Mutex<State>>);
 
 #[derive(Debug, Default)]
 enum State {
@@ -25,7 +25,7 @@ enum State {
     Overdue,
 }
 
-impl Spare {
+impl ReusedConnection {
     pub(super) fn take(&self) -> Option<PoolConnection<Postgres>> {
         let mut state = self.lock();
         match mem::replace(&mut *state, State::Lent) {
@@ -51,7 +51,7 @@ impl Spare {
     }
 
     async fn expire(self) {
-        tokio::time::sleep(HOLD).await;
+        tokio::time::sleep(MAX_HELD).await;
         let mut state = self.lock();
         *state = match *state {
             State::Lent => State::Overdue,

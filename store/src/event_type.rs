@@ -1,0 +1,207 @@
+//! Keeps a stream to one type of event, which may be renamed and may evolve.
+//!
+//! A stream's row has two columns for this. `writers` lists the fingerprints of the types that have
+//! been checked against the stream, so an append by one of them only compares text. `event_type`
+//! describes those types, with a line `kind NAME` for each kind and a line `requires KEY` for each
+//! key that an envelope cannot do without. Both are NULL for a stream that was last appended to
+//! under layout 1.
+
+use std::any::{TypeId, type_name};
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::iter;
+use std::sync::{Mutex, PoisonError};
+
+use foldlog::__private::json::{self, Decoder};
+use foldlog::__private::shape::{Field, Shape};
+use foldlog::{ErrorKind, EventSourced};
+
+use crate::database::on_either;
+use crate::{Connection, Error};
+
+/// A stream forgets the oldest beyond these, which only means that it checks that type again.
+const MAX_WRITERS: usize = 8;
+
+/// The first event of each kind, from a part of the stream that is quick to read.
+const SAMPLES: &str = "
+    SELECT position, data FROM foldlog_events WHERE stream = $1 AND position IN (
+        SELECT min(position) FROM foldlog_events WHERE stream = $1 AND position <= 1000 GROUP BY kind
+    ) ORDER BY position";
+
+/// The values of the two columns.
+#[derive(Debug)]
+pub(crate) struct TypeColumns {
+    pub(crate) writers: String,
+    pub(crate) event_type: String,
+}
+
+/// What the store knows of the type that is being appended.
+#[derive(Debug)]
+pub(crate) struct EventType {
+    name: &'static str,
+    /// The columns of a stream that this type starts.
+    pub(crate) columns: TypeColumns,
+    /// The `requires` lines that this type's envelopes satisfy.
+    satisfies: BTreeSet<String>,
+    read: fn(&str) -> Result<Sample, json::Error>,
+}
+
+/// What a type makes of a stored event that has the right shape.
+#[derive(PartialEq)]
+enum Sample {
+    KnownKind,
+    /// The type has a variant for the kinds that it does not know.
+    KeptAsUnknown,
+    UnknownKind,
+}
+
+impl EventType {
+    pub(crate) fn of<E: EventSourced>() -> &'static Self {
+        static TYPES: Mutex<BTreeMap<TypeId, &EventType>> = Mutex::new(BTreeMap::new());
+        let mut types = TYPES.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = types.entry(TypeId::of::<E>());
+        entry.or_insert_with(|| Box::leak(Box::new(Self::describe::<E>())))
+    }
+
+    fn describe<E: EventSourced>() -> Self {
+        let (mut lines, mut satisfies) = (BTreeSet::new(), BTreeSet::new());
+        // This hash may differ between builds, which again only costs a check.
+        let mut hasher = DefaultHasher::new();
+        for variant in E::SCHEMA.kinds.variants {
+            let names = iter::once(&variant.name).chain(variant.aliases);
+            lines.extend(names.map(|name| line("kind", name)));
+            for version in variant.versions {
+                Vec::from_iter(fields(version.shape).iter().map(|field| field.name))
+                    .hash(&mut hasher);
+            }
+        }
+        for envelope in iter::successors(E::SCHEMA.envelope, |outer| outer.inner.envelope) {
+            for field in fields(envelope.shape) {
+                let names = iter::once(&field.name).chain(field.aliases);
+                satisfies.extend(names.map(|name| line("requires", name)));
+                if field.when_absent().is_none() {
+                    lines.insert(line("requires", field.name));
+                }
+            }
+        }
+        (type_name::<E>(), &lines).hash(&mut hasher);
+        let fingerprint = format!("{:016x}", hasher.finish());
+        Self {
+            name: type_name::<E>(),
+            columns: TypeColumns {
+                writers: fingerprint,
+                event_type: Vec::from_iter(lines).join("\n"),
+            },
+            satisfies,
+            read: read::<E>,
+        }
+    }
+
+    pub(crate) fn fingerprint(&self) -> &str {
+        &self.columns.writers
+    }
+
+    /// Checks this type against a stream that does not list it, and returns the stream's columns
+    /// with this type added.
+    pub(crate) async fn admit(
+        &self,
+        connection: Connection<'_>,
+        stream: i64,
+    ) -> Result<TypeColumns, Error> {
+        let (writers, described): (Option<String>, Option<String>);
+        let samples: Vec<(i64, String)> = on_either!(connection, Connection(connection) => {
+            let sql = "SELECT writers, event_type FROM foldlog_streams WHERE id = $1";
+            (writers, described) = sqlx::query_as(sql).bind(stream).fetch_one(&mut *connection).await?;
+            sqlx::query_as(SAMPLES).bind(stream).fetch_all(connection).await?
+        });
+        let theirs = BTreeSet::from_iter(described.iter().flat_map(|text| text.lines()));
+        self.check(&theirs, &samples).map_err(|reason| {
+            let message = format!(
+                "nothing was written, because the stream holds events of another type than `{}`: \
+                 {reason}",
+                self.name
+            );
+            Error::new(ErrorKind::Refused, message)
+        })?;
+
+        let writers = iter::once(&*self.columns.writers)
+            .chain(writers.iter().flat_map(|text| text.split(' ')))
+            .take(MAX_WRITERS);
+        let lines = &theirs | &self.columns.event_type.lines().collect();
+        Ok(TypeColumns {
+            writers: Vec::from_iter(writers).join(" "),
+            event_type: Vec::from_iter(lines).join("\n"),
+        })
+    }
+
+    fn check(&self, theirs: &BTreeSet<&str>, samples: &[(i64, String)]) -> Result<(), String> {
+        // A bare enum can read a flattened envelope's events, but the reverse does not hold.
+        for &line in theirs {
+            if let Some(key) = line.strip_prefix("requires ")
+                && !self.satisfies.contains(line)
+            {
+                return Err(format!("they are in an envelope with the key `{key}`"));
+            }
+        }
+        let (mut read, mut first_unknown) = (Vec::new(), None);
+        for (position, data) in samples {
+            let sample = (self.read)(data)
+                .map_err(|error| format!("it cannot read the event at {position}: {error}"))?;
+            if sample != Sample::KnownKind {
+                first_unknown.get_or_insert(position);
+            }
+            read.push(sample);
+        }
+        let Some(position) = first_unknown else {
+            return Ok(());
+        };
+
+        let keeps_unknown = !read.contains(&Sample::UnknownKind);
+        let mut kinds = (self.columns.event_type.lines()).filter(|line| line.starts_with("kind "));
+        let related = if theirs.is_empty() {
+            keeps_unknown || read.contains(&Sample::KnownKind)
+        } else {
+            // An older release has no kind that the newer one lacks. A newer one may leave old
+            // kinds to its `unknown` variant.
+            kinds.clone().all(|kind| theirs.contains(kind))
+                || keeps_unknown && kinds.any(|kind| theirs.contains(kind))
+        };
+        if related {
+            Ok(())
+        } else {
+            Err(format!("it lacks the kind of the event at {position}"))
+        }
+    }
+}
+
+/// Escaping keeps the line whole, and fit for a database of any encoding.
+fn line(what: &str, name: &str) -> String {
+    format!("{what} {}", name.escape_default())
+}
+
+/// The fields that have a key of their own in the object of this shape.
+fn fields(shape: &'static Shape) -> Vec<&'static Field> {
+    let Shape::Struct(record) = shape.resolved() else {
+        return Vec::new();
+    };
+    let expand = |field: &'static Field| {
+        if field.flatten {
+            fields(field.shape)
+        } else {
+            vec![field]
+        }
+    };
+    record.fields.iter().flat_map(expand).collect()
+}
+
+fn read<E: EventSourced>(data: &str) -> Result<Sample, json::Error> {
+    let decoded = Decoder::<E>::new().decode(data, &mut Vec::new());
+    match decoded.as_ref().map_err(json::Error::kind) {
+        Ok(()) if (E::SCHEMA.find)(&json::head::<E>(data)?.kind).is_none() => {
+            Ok(Sample::KeptAsUnknown)
+        }
+        Ok(()) | Err(ErrorKind::NewerVersion | ErrorKind::Upcast) => Ok(Sample::KnownKind),
+        Err(ErrorKind::UnknownKind) => Ok(Sample::UnknownKind),
+        Err(_) => decoded.map(|()| Sample::KnownKind),
+    }
+}
