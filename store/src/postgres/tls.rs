@@ -4,7 +4,7 @@
 //! roots as well as `sslrootcert`, and it cannot use a version 1 certificate. It takes no TLS
 //! configuration from outside, so such connections go through a [`Tunnel`].
 
-use std::{env, fs};
+use std::{env, fs, path};
 
 use foldlog::ErrorKind;
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
@@ -88,6 +88,15 @@ pub(super) async fn route(url: &str) -> Result<Route, Error> {
         options = options.ssl_mode(PgSslMode::Require);
     }
 
+    // sqlx reads these files for each connection, when the process may be in another directory.
+    let file = |setting: Option<String>| path::absolute(setting.filter(|s| !is_pem(s))?).ok();
+    if let Some(path) = file(settings.client_certificate()) {
+        options = options.ssl_client_cert(path);
+    }
+    if let Some(path) = file(settings.client_key()) {
+        options = options.ssl_client_key(path);
+    }
+
     let root = settings.get(&["sslrootcert", "ssl-root-cert", "ssl-ca"], "PGSSLROOTCERT");
     let root = root.or_else(|| default_root().filter(|_| requires_tls(&options)));
     match (root.as_deref(), options.get_ssl_mode()) {
@@ -129,11 +138,7 @@ async fn through_tunnel(
     settings: &Settings,
     roots: Option<Vec<u8>>,
 ) -> Result<Route, Error> {
-    let certificate = settings.get(&["sslcert", "ssl-cert"], "PGSSLCERT");
-    let identity = match (
-        certificate,
-        settings.get(&["sslkey", "ssl-key"], "PGSSLKEY"),
-    ) {
+    let identity = match (settings.client_certificate(), settings.client_key()) {
         (Some(certificate), Some(key)) => Some((read_pem(&certificate)?, read_pem(&key)?)),
         (None, None) => None,
         _ => return Err(refusal("sslcert and sslkey must be given together".into())),
@@ -166,8 +171,12 @@ fn default_root() -> Option<String> {
 }
 
 /// sqlx also takes the PEM text itself in place of a path.
+fn is_pem(setting: &str) -> bool {
+    setting.trim_start().starts_with("-----BEGIN")
+}
+
 fn read_pem(setting: &str) -> Result<Vec<u8>, Error> {
-    if setting.trim_start().starts_with("-----BEGIN") {
+    if is_pem(setting) {
         return Ok(setting.into());
     }
     fs::read(setting).map_err(|error| Error::new(ErrorKind::Io, format!("{setting}: {error}")))
@@ -195,6 +204,14 @@ impl Settings {
     fn get(&self, names: &[&str], variable: &str) -> Option<String> {
         let value = self.parameter(names).or_else(|| env::var(variable).ok());
         value.filter(|value| !value.is_empty())
+    }
+
+    fn client_certificate(&self) -> Option<String> {
+        self.get(&["sslcert", "ssl-cert"], "PGSSLCERT")
+    }
+
+    fn client_key(&self) -> Option<String> {
+        self.get(&["sslkey", "ssl-key"], "PGSSLKEY")
     }
 
     fn refuse_unsupported(&self) -> Result<(), Error> {

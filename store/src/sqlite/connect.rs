@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::fs::{File, OpenOptions};
 use std::io;
-use std::path::Path;
+use std::path::{self, Path};
 use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
@@ -35,7 +35,11 @@ pub(super) async fn connect(url: &str) -> Result<SqlitePool, Error> {
         // Connections that share a database in memory lock whole tables, and can deadlock.
         return Ok(pool.max_connections(1).connect_with(options).await?);
     }
-    let path = options.get_filename().to_owned();
+    // The pool connects again later, when the process may be in another directory.
+    let name = options.get_filename().to_string_lossy();
+    // SQLite takes `file:NAME` for `NAME`.
+    let path = path::absolute(name.strip_prefix("file:").unwrap_or(&name))
+        .map_err(|error| Error::new(ErrorKind::Io, format!("the file {name:?}: {error}")))?;
     let located = |error: &dyn std::fmt::Display| {
         Error::new(ErrorKind::Io, format!("{}: {error}", path.display()))
     };
@@ -43,7 +47,7 @@ pub(super) async fn connect(url: &str) -> Result<SqlitePool, Error> {
         create(&path).map_err(|error| located(&error))?;
     }
     let pool = pool
-        .connect_with(options)
+        .connect_with(options.filename(&path))
         .await
         .map_err(|error| located(&error))?;
     if mode != Some("ro") {

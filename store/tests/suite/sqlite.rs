@@ -1,7 +1,8 @@
 //! What only SQLite can get wrong.
 
-use std::fs;
+use std::process::Command;
 use std::time::Duration;
+use std::{env, fs};
 
 use foldlog::ErrorKind;
 use foldlog_store::{Expected, Pool, Store};
@@ -233,6 +234,42 @@ async fn a_file_that_is_no_database_is_named_and_left_unchanged() -> Outcome {
     Ok(())
 }
 
+/// The directory belongs to the whole process, so this runs again in a child of its own.
+#[tokio::test]
+async fn a_relative_path_names_the_same_file_after_a_change_of_directory() -> Outcome {
+    const TEST: &str = "sqlite::a_relative_path_names_the_same_file_after_a_change_of_directory";
+    const IS_CHILD: &str = "FOLDLOG_TEST_IS_CHILD";
+    if env::var_os(IS_CHILD).is_none() {
+        let mut child = Command::new(env::current_exe()?);
+        child
+            .args([TEST, "--exact", "--nocapture"])
+            .env(IS_CHILD, "1");
+        assert!(output(&mut child)?.contains("1 passed"));
+        return Ok(());
+    }
+    for url in ["sqlite://events.db", "sqlite:file:events.db"] {
+        let (home, elsewhere) = (Database::sqlite()?, Database::sqlite()?);
+        let other = elsewhere.open().await?;
+        env::set_current_dir(&home.folder)?;
+        let store = Store::open(url).await?;
+        env::set_current_dir(&elsewhere.folder)?;
+        let Pool::Sqlite(pool) = store.pool() else {
+            unreachable!()
+        };
+        while pool.size() > 0 {
+            pool.acquire().await?.close().await?;
+        }
+
+        store.append("a", 0, &[deposited(1)]).await?;
+        assert_eq!(events(&other, "a").await?, []);
+        assert_eq!(events(&home.open().await?, "a").await?, [deposited(1)]);
+        let mut subscription = store.subscribe::<Account>("c");
+        assert_eq!(take(&mut subscription, 1).await?, ["a@1"]);
+        assert!(home.folder.path().join("events.db-cursor-1.lock").exists());
+    }
+    Ok(())
+}
+
 /// Cargo builds one `libsqlite3-sys` for a whole program, so another crate can hold it back.
 #[test]
 #[ignore = "needs the registry's index"]
@@ -248,7 +285,7 @@ fn a_program_cannot_bundle_an_sqlite_that_may_corrupt_its_wal() -> Outcome {
             env!("CARGO_MANIFEST_DIR")
         );
         fs::write(folder.path().join("Cargo.toml"), manifest)?;
-        let mut cargo = std::process::Command::new(env!("CARGO"));
+        let mut cargo = Command::new(env!("CARGO"));
         match output(cargo.arg("generate-lockfile").current_dir(folder.path())) {
             Ok(_) => assert!(resolves, "{version} is accepted"),
             Err(error) => assert!(

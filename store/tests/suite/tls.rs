@@ -158,6 +158,17 @@ async fn a_url_gets_the_checks_that_it_asks_for() -> Outcome {
         &[(&client, None), (full, Some("client certificate"))],
     )
     .await?;
+    for checks in ["sslmode=require", full] {
+        let url = format!(
+            "{}?{checks}&sslcert=client.crt&sslkey=client.key",
+            server.url
+        );
+        let store = Store::open(&url).await?;
+        // A subscriber makes a connection of its own.
+        env::set_current_dir("/")?;
+        drop(next(&mut store.subscribe::<Account>("c")).await?);
+        env::set_current_dir(folder)?;
+    }
     serve(server, folder, "good", "password")?;
     pool.execute("SELECT 1").await?;
 
