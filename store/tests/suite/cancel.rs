@@ -27,8 +27,9 @@ on_both!(
 
 /// The points at which to cancel one call: after 1 poll, after 2, and so on until it finishes.
 struct Cuts {
-    /// Each count of polls has two rounds. In the second, the call is dropped only once it is woken.
     round: usize,
+    /// Each count of polls has two cuts. In the second, the call is dropped only once it is woken.
+    cut: usize,
     finished: usize,
     cancelled: usize,
     random: fastrand::Rng,
@@ -37,7 +38,8 @@ struct Cuts {
 impl Cuts {
     fn new() -> Self {
         Self {
-            round: 1,
+            round: 0,
+            cut: 1,
             finished: 0,
             cancelled: 0,
             random: fastrand::Rng::with_seed(7),
@@ -46,17 +48,22 @@ impl Cuts {
 
     /// A call's polls vary with timing, so it must finish several times in a row.
     fn next_round(&mut self) -> Option<usize> {
-        self.round += 1;
-        if self.finished < 3 {
-            return Some(self.round);
+        if self.finished >= 3 {
+            if self.cancelled > 0 {
+                return None;
+            }
+            // On a busy machine, every answer can be there before the call looks for it.
+            assert!(self.round < 1000, "the call was never cancelled");
+            (self.cut, self.finished) = (1, 0);
         }
-        assert!(self.cancelled > 0, "the call was never cancelled");
-        None
+        self.cut += 1;
+        self.round += 1;
+        Some(self.round)
     }
 
     /// Gives the call's result, or `None` if it was cancelled.
     async fn run<T>(&mut self, call: impl IntoFuture<Output = T>) -> Option<T> {
-        let (mut left, waits_for_wake) = (self.round / 2, self.round % 2 == 1);
+        let (mut left, waits_for_wake) = (self.cut / 2, self.cut % 2 == 1);
         let mut call = pin!(call.into_future());
         let polled = poll_fn(|context| {
             if left == 0 {
@@ -288,12 +295,9 @@ async fn a_cancelled_subscriber_sees_each_event_once(database: &Database) -> Out
     }
 
     // While there are only other streams' events, `next` moves the cursor and never finishes.
-    for round in 2..50 {
+    for cut in 2..50 {
         store.append("other", Expected::Any, &[noted("")]).await?;
-        let mut cuts = Cuts {
-            round,
-            ..Cuts::new()
-        };
+        let mut cuts = Cuts { cut, ..Cuts::new() };
         assert!(cuts.run(subscription.next()).await.is_none());
         let place = append().await?;
         assert_eq!(take(&mut subscription, 1).await?, [place]);
