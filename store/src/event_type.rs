@@ -22,10 +22,11 @@ use crate::{Connection, Error};
 /// A stream forgets the oldest beyond these, which only means that it checks that type again.
 const MAX_WRITERS: usize = 8;
 
-/// The first event of each kind, from a part of the stream that is quick to read.
+/// The first event of each kind, from a part of the stream that is quick to read, and the last event.
 const SAMPLES: &str = "
     SELECT position, data FROM foldlog_events WHERE stream = $1 AND position IN (
         SELECT min(position) FROM foldlog_events WHERE stream = $1 AND position <= 1000 GROUP BY kind
+        UNION SELECT position FROM foldlog_streams WHERE id = $1
     ) ORDER BY position";
 
 /// The values of the two columns.
@@ -44,6 +45,7 @@ pub(crate) struct EventType {
     /// The `requires` lines that this type's envelopes satisfy.
     satisfies: BTreeSet<String>,
     read: fn(&str) -> Result<Sample, json::Error>,
+    undeclared_keys: fn(&str) -> Option<BTreeSet<String>>,
 }
 
 /// What a type makes of a stored event that has the right shape.
@@ -94,6 +96,7 @@ impl EventType {
             },
             satisfies,
             read: read::<E>,
+            undeclared_keys: undeclared_keys::<E>,
         }
     }
 
@@ -141,6 +144,17 @@ impl EventType {
                 && !self.satisfies.contains(line)
             {
                 return Err(format!("they are in an envelope with the key `{key}`"));
+            }
+        }
+        // Layout 1 recorded no envelope, but its keys are in every event.
+        if theirs.is_empty() {
+            let undeclared = (samples.iter()).filter_map(|(_, data)| (self.undeclared_keys)(data));
+            let common = undeclared.reduce(|a, b| &a & &b).unwrap_or_default();
+            if let Some(key) = common.first() {
+                return Err(format!(
+                    "they have the key {key:?}, as if in an envelope; if this is their type, \
+                     give it that field as an `Option`"
+                ));
             }
         }
         let (mut read, mut first_unknown) = (Vec::new(), None);
@@ -204,4 +218,24 @@ fn read<E: EventSourced>(data: &str) -> Result<Sample, json::Error> {
         Err(ErrorKind::UnknownKind) => Ok(Sample::UnknownKind),
         Err(_) => decoded.map(|()| Sample::KnownKind),
     }
+}
+
+/// The keys of a stored event that `E` ignores, or `None` if `E` cannot tell.
+fn undeclared_keys<E: EventSourced>(data: &str) -> Option<BTreeSet<String>> {
+    Decoder::<E>::new().decode(data, &mut Vec::new()).ok()?;
+    let kinds = E::SCHEMA.kinds;
+    let variant = &kinds.variants[(E::SCHEMA.find)(&json::head::<E>(data).ok()?.kind)?];
+    let envelopes = iter::successors(E::SCHEMA.envelope, |outer| outer.inner.envelope);
+    let shapes = Vec::from_iter(
+        (variant.versions.iter().map(|version| version.shape))
+            .chain(envelopes.map(|envelope| envelope.shape)),
+    );
+    let is_declared = |key: &str| {
+        kinds.has_key(key)
+            || kinds.version_key == Some(key)
+            || (shapes.iter()).any(|shape| shape.has_key(key) || shape.takes_any_key())
+    };
+    let object: serde_json::Map<_, _> = serde_json::from_str(data).ok()?;
+    let keys = object.into_iter().map(|(key, _)| key);
+    Some(keys.filter(|key| !is_declared(key)).collect())
 }

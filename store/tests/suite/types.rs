@@ -1,5 +1,7 @@
 //! A stream holds one type of event, which may be renamed and may evolve.
 
+use std::collections::BTreeMap;
+
 use foldlog::{ErrorKind, EventSourced, Fold, Unknown};
 use foldlog_store::{Expected, Store};
 
@@ -10,6 +12,7 @@ on_both!(
     a_bare_enum_and_its_envelopes_are_other_types,
     a_renamed_older_or_newer_type_appends,
     a_stream_from_layout_1_is_checked_by_its_events,
+    a_stream_from_layout_1_shows_its_flattened_envelope_by_its_keys,
 );
 
 #[derive(Debug, Clone, EventSourced)]
@@ -21,6 +24,14 @@ enum Order {
 
 fn order() -> [Order; 2] {
     [Order::Created { item: "a".into() }, Order::Shipped]
+}
+
+#[derive(Clone, EventSourced)]
+struct Flat {
+    at: u64,
+    #[event]
+    #[serde(flatten)]
+    event: Order,
 }
 
 /// Its kinds are among those of `Order`, with other fields.
@@ -93,13 +104,6 @@ async fn a_bare_enum_and_its_envelopes_are_other_types(database: &Database) -> O
     struct Nested {
         at: u64,
         #[event]
-        event: Order,
-    }
-    #[derive(Clone, EventSourced)]
-    struct Flat {
-        at: u64,
-        #[event]
-        #[serde(flatten)]
         event: Order,
     }
     #[derive(EventSourced)]
@@ -179,14 +183,50 @@ async fn a_renamed_older_or_newer_type_appends(database: &Database) -> Outcome {
     Ok(())
 }
 
+const AS_UPGRADED: &str = "UPDATE foldlog_streams SET writers = NULL, event_type = NULL";
+
 async fn a_stream_from_layout_1_is_checked_by_its_events(database: &Database) -> Outcome {
     let store = database.open().await?;
     store.append("a", 0, &order()).await?;
-    let as_upgraded = "UPDATE foldlog_streams SET writers = NULL, event_type = NULL";
-    execute(&store, as_upgraded).await?;
+    execute(&store, AS_UPGRADED).await?;
     assert_refused(&store, "a", || Sensor::Read).await?;
     assert_refused(&store, "a", || User::Deleted).await?;
 
     store.append("a", Expected::Any, &[Order::Deleted]).await?;
     assert_refused(&store, "a", || Offer::Expired).await
+}
+
+async fn a_stream_from_layout_1_shows_its_flattened_envelope_by_its_keys(
+    database: &Database,
+) -> Outcome {
+    #[derive(EventSourced)]
+    enum Evolved {
+        #[event(since = 2, removed(item: String))]
+        Created {},
+    }
+    #[derive(EventSourced)]
+    enum Open {
+        Created {
+            #[serde(flatten)]
+            rest: BTreeMap<String, String>,
+        },
+    }
+    let (store, path) = (database.open().await?, database.folder.path().join("a"));
+    let flat = order().map(|event| Flat { at: 1, event });
+    store.append("flat", 0, &flat).await?;
+    for stream in ["evolved", "open"] {
+        store.append(stream, 0, &order()[..1]).await?;
+    }
+    std::fs::write(&path, r#"{"type":"Shipped","undeclared":1}"#)?;
+    store.import::<Order>("imported", &path).await?;
+    store.append("imported", 1, &[Order::Shipped]).await?;
+    execute(&store, AS_UPGRADED).await?;
+
+    assert_refused(&store, "flat", || Order::Shipped).await?;
+    store.append("flat", 2, &flat).await?;
+    store.append("evolved", 1, &[Evolved::Created {}]).await?;
+    let rest = BTreeMap::new();
+    store.append("open", 1, &[Open::Created { rest }]).await?;
+    store.append("imported", 2, &[Order::Shipped]).await?;
+    Ok(())
 }
