@@ -2,6 +2,20 @@
 
 pub mod opencode;
 
+#[path = "lock/support/judge.rs"]
+pub mod judge;
+#[path = "lock/support/leak.rs"]
+mod leak;
+#[path = "lock/support/observe.rs"]
+pub mod observe;
+
+// The derive's own parser, since a proc-macro crate can export nothing else.
+#[path = "../macros/src/parse/lock_file.rs"]
+mod lock_file;
+#[allow(dead_code)]
+#[path = "../macros/src/locked.rs"]
+mod locked;
+
 use std::path::PathBuf;
 
 // For the programs that the lock's tests compile.

@@ -24,7 +24,8 @@ pub mod shape {
 pub use alloc::vec::Vec;
 
 pub mod lock {
-    pub use crate::lock::hold::*;
+    pub use crate::lock::build_check::*;
+    pub use crate::lock::{harmless::tables, render::describe};
 
     /// The generated test. An envelope gets one because it cannot tell whether its events are locked.
     #[track_caller]

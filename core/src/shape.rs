@@ -157,9 +157,11 @@ pub enum Id {
 /// How a library type differs from the others that have the same JSON. Only the lock needs to know.
 #[derive(Clone, Copy)]
 pub enum Detail {
-    /// A set or map that keeps the order of its items.
+    /// A set or map that keeps the order of its items. In a lock file, also a struct whose fields
+    /// are listed in their order.
     Ordered,
-    /// A list that loses its order, as a heap does.
+    /// A list that loses its order, as a heap does. In a lock file, also a struct that is never
+    /// read from an array.
     Unordered,
     /// JSON that is kept as text.
     Raw,

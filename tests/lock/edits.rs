@@ -1,7 +1,9 @@
 //! Edits to `shipped.rs`, each as the text that it replaces and the text that replaces it.
 
 /// An edit, and words that its one error must hold.
-pub(crate) const BREAKING: &[(&str, &str, &[&str])] = &[
+pub(crate) type Breaking = (&'static str, &'static str, &'static [&'static str]);
+
+pub(crate) const BREAKING: &[Breaking] = &[
     (
         "seq: u32,",
         "seq: u32, lang: String,",
@@ -271,7 +273,9 @@ pub(crate) const BREAKING: &[(&str, &str, &[&str])] = &[
 ];
 
 /// An edit, and how the events are written afterwards: one replacement in what was written before.
-pub(crate) const HARMLESS: &[(&str, &str, (&str, &str))] = &[
+pub(crate) type Harmless = (&'static str, &'static str, (&'static str, &'static str));
+
+pub(crate) const HARMLESS: &[Harmless] = &[
     ("Role", "Speaker", SAME),
     ("Chat", "Talk", SAME),
     ("Entry", "Stamped", SAME),
@@ -364,4 +368,4 @@ pub(crate) const HARMLESS: &[(&str, &str, (&str, &str))] = &[
     ),
 ];
 
-const SAME: (&str, &str) = ("", "");
+pub(crate) const SAME: (&str, &str) = ("", "");

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::LazyLock;
 
 /// The flags that give a program the crate `foldlog_tests`, which re-exports foldlog and serde.
@@ -28,6 +29,29 @@ pub(crate) fn flags() -> &'static [String] {
             .collect()
     });
     &FLAGS
+}
+
+/// Compiles a program that uses foldlog and serde to the path of `source` without its extension.
+#[track_caller]
+pub(crate) fn compile(source: &Path) {
+    let output = Command::new(Path::new(env!("CARGO")).with_file_name("rustc"))
+        .args([
+            "--edition=2024",
+            "--cap-lints=allow",
+            "-Cdebug-assertions=off",
+            "-Ccodegen-units=1",
+        ])
+        .args(flags())
+        .arg(source)
+        .arg("-o")
+        .arg(source.with_extension(""))
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 fn is_called(file: &Path, start: &str) -> bool {

@@ -1,5 +1,6 @@
 //! A throwaway cargo project that depends on this checkout.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -25,7 +26,6 @@ fn checkout() -> &'static Path {
 impl Project {
     /// A project that builds foldlog and its dependencies itself, which takes half a minute the first
     /// time. Only a test that needs other features of them should use it.
-    #[allow(dead_code)]
     pub(crate) fn new() -> Self {
         let project = Self {
             folder: tempfile::tempdir().unwrap(),
@@ -60,6 +60,15 @@ impl Project {
             ".cargo/config.toml",
             &format!("build.rustflags = {:?}", prebuilt::flags()),
         );
+        project
+    }
+
+    /// A prebuilt project of one package, which depends on foldlog and serde.
+    pub(crate) fn with_serde() -> Self {
+        let project = Self::prebuilt();
+        let manifest = "[package]\nname = 'chat'\nedition = '2024'\n[workspace]\n\
+                        [dependencies]\nfoldlog = { path = CORE }\nserde = { path = SERDE }";
+        project.write("Cargo.toml", manifest);
         project
     }
 
@@ -118,6 +127,23 @@ impl Project {
             stdout: text(output.stdout),
             stderr: text(output.stderr),
         }
+    }
+
+    /// The messages of the errors that `cargo check` finds, by the stem of their file's name.
+    pub(crate) fn errors(&self) -> BTreeMap<String, Vec<String>> {
+        let mut errors = BTreeMap::<_, Vec<_>>::new();
+        for line in self.run("cargo check --message-format=json").stdout.lines() {
+            let message = &serde_json::from_str::<serde_json::Value>(line).unwrap()["message"];
+            if message["level"] == "error" {
+                let file = message["spans"][0]["file_name"]
+                    .as_str()
+                    .unwrap_or_default();
+                let stem = Path::new(file).file_stem().unwrap_or_default();
+                let errors = errors.entry(stem.display().to_string()).or_default();
+                errors.push(message["message"].as_str().unwrap().into());
+            }
+        }
+        errors
     }
 
     #[track_caller]

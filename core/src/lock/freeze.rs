@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::hold::may_freeze;
+use super::build_check::may_freeze;
 use super::render;
 use crate::event::schema::Lock;
 

@@ -4,10 +4,11 @@
 //! events does not compile. The attribute also generates a test that calls [`check`], which
 //! fails when a sample of those events reads differently, as after a change to an upcaster.
 
+pub(crate) mod build_check;
 mod compare;
 #[cfg(feature = "std")]
 mod freeze;
-pub(crate) mod hold;
+pub(crate) mod harmless;
 mod path;
 pub(crate) mod render;
 mod report;

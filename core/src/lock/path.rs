@@ -2,12 +2,14 @@
 
 use crate::shape::{Id, Shape, same};
 
-pub(super) struct Place<'a> {
-    pub above: Option<&'a Place<'a>>,
+pub(super) struct Place<'a, T> {
+    pub above: Option<&'a Place<'a, T>>,
     /// Today's shape here, with its links unresolved.
     pub shape: &'a Shape,
     /// How this place is reached from the one above.
     pub step: Step<'a>,
+    /// What the walk knew on arriving here.
+    pub state: T,
 }
 
 #[derive(Clone, Copy)]
@@ -20,7 +22,7 @@ pub(super) enum Step<'a> {
     Item,
 }
 
-impl<'a> Place<'a> {
+impl<'a, T> Place<'a, T> {
     /// If `shape`, right below this place, is a type that encloses it: how far above it that is.
     pub(super) const fn steps_to(&self, shape: &Shape) -> Option<usize> {
         let (mut place, mut steps) = (Some(self), 1);
@@ -34,7 +36,7 @@ impl<'a> Place<'a> {
     }
 
     /// The place that is `steps` above a place right below this one.
-    pub(super) const fn up(&'a self, steps: usize) -> Option<&'a Place<'a>> {
+    pub(super) const fn up(&'a self, steps: usize) -> Option<&'a Self> {
         match (steps, self.above) {
             (1, _) => Some(self),
             (2.., Some(above)) => above.up(steps - 1),

@@ -5,11 +5,12 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::path::{Place, Step};
-use super::report::word;
+use super::compare::{field_reading, rivals, variant_reading};
+use super::harmless::ARRAY;
+use super::path::{self, Step};
 use crate::event::EventSourced;
 use crate::immutable::Immutable;
-use crate::shape::{Enum, Fallback, Record, Shape, Tagging, Version};
+use crate::shape::{Detail, Enum, Fallback, Record, Shape, Tagging, Version};
 
 /// Every line that a lock of `E` must hold.
 pub(super) fn lines<E: EventSourced>() -> Vec<String> {
@@ -28,8 +29,7 @@ pub(super) fn lines<E: EventSourced>() -> Vec<String> {
 }
 
 /// The lines that would freeze `shape`, which differ whenever its wire form does.
-#[cfg(feature = "std")]
-pub(crate) fn describe(shape: &Shape) -> Vec<String> {
+pub fn describe(shape: &Shape) -> Vec<String> {
     let mut file = File(Vec::new());
     file.shape("", "", shape, None);
     file.0
@@ -64,6 +64,10 @@ pub(super) fn order(line: &str) -> (bool, Vec<(String, u32)>) {
     )
 }
 
+/// The state is whether a later untagged variant holds arrays. serde reads a struct from an array
+/// too, so the order of its fields then decides whose values those are.
+type Place<'a> = path::Place<'a, bool>;
+
 struct File(Vec<String>);
 
 impl File {
@@ -79,12 +83,16 @@ impl File {
         if let Some(steps) = above.and_then(|above| above.steps_to(shape)) {
             return self.line(path, &format!("{words} again {steps}"));
         }
-        let here = Some(&Place {
+        let is_contested = above.is_some_and(|above| above.state);
+        let place = Place {
             above,
             shape,
             step: Step::Same,
-        });
-        let words = match shape.detail() {
+            state: is_contested,
+        };
+        let here = Some(&place);
+        let is_ordered = is_contested && words != KEYED && has_order(shape);
+        let words = match shape.detail().or(is_ordered.then_some(Detail::Ordered)) {
             Some(detail) => format!("{words} {} {}", detail.word(), word(shape.resolved())),
             None => format!("{words} {}", word(shape.resolved())),
         };
@@ -111,13 +119,19 @@ impl File {
                 self.shape(&format!("{path} key"), "", key, here);
                 self.shape(&format!("{path} value"), "", value, here);
             }
-            Shape::Struct(record) => self.record(path, &words, record, here),
-            Shape::Enum(kinds) => self.kinds(path, words, kinds, here),
+            Shape::Struct(record) => self.record(path, &words, (record, is_ordered), here),
+            Shape::Enum(kinds) => self.kinds(path, words, kinds, &place),
             _ => self.line(path, &words),
         }
     }
 
-    fn record(&mut self, path: &str, words: &str, record: &Record, here: Option<&Place<'_>>) {
+    fn record(
+        &mut self,
+        path: &str,
+        words: &str,
+        (record, is_ordered): (&Record, bool),
+        here: Option<&Place<'_>>,
+    ) {
         self.line(
             path,
             &format!(
@@ -133,7 +147,18 @@ impl File {
         {
             self.shape(&format!("{path} +{index}"), "", field.shape, here);
         }
-        for field in record.fields.iter().filter(|field| !field.flatten) {
+        for (index, field) in record.fields.iter().enumerate() {
+            if field.flatten {
+                continue;
+            }
+            let position = if is_ordered {
+                format!(" at {index}")
+            } else {
+                String::new()
+            };
+            let aliases = aliases(field.aliases, |key| {
+                field_reading(record, key) == Some(index)
+            });
             let default = match field.when_absent() {
                 None => String::new(),
                 Some("") => " default".into(),
@@ -141,14 +166,14 @@ impl File {
             };
             self.shape(
                 &format!("{path} .{}", escape(field.name)),
-                &(aliases(field.aliases) + &default),
+                &format!("{position}{aliases}{default}"),
                 field.shape,
                 here,
             );
         }
     }
 
-    fn kinds(&mut self, path: &str, mut words: String, kinds: &Enum, here: Option<&Place<'_>>) {
+    fn kinds(&mut self, path: &str, mut words: String, kinds: &Enum, place: &Place<'_>) {
         words += &match kinds.tagging {
             Tagging::Flat { tag } => format!(" flat {}", escape(tag)),
             Tagging::Adjacent { tag, content } => {
@@ -178,11 +203,26 @@ impl File {
                 (_, "") => format!("kind {}", escape(variant.name)),
                 _ => format!("{path} |{}", escape(variant.name)),
             };
-            let mut words = if variant.untagged {
-                String::new()
-            } else {
-                aliases(variant.aliases)
-            };
+            let rivals = rivals(Some(variant), &kinds.variants[index + 1..], None);
+            let state = place.state || rivals & ARRAY != 0;
+            let here = Some(&Place { state, ..*place });
+            let mut words = aliases(variant.aliases, |name| {
+                variant_reading(kinds, name) == Some(index)
+            });
+            // The fields of an untagged variant are the one struct that is never read from an array.
+            if let (
+                true,
+                [
+                    Version {
+                        shape: Shape::Struct(_),
+                        unit: false,
+                        ..
+                    },
+                ],
+            ) = (state && variant.untagged, variant.versions)
+            {
+                words += KEYED;
+            }
             words += if matches!(kinds.fallback, Fallback::Other(other) if other == index) {
                 " other"
             } else {
@@ -214,8 +254,16 @@ impl File {
     }
 }
 
-fn aliases(aliases: &[&str]) -> String {
-    BTreeSet::from_iter(aliases)
+/// The word before a struct whose fields are read only by their keys.
+const KEYED: &str = " unordered";
+
+fn has_order(shape: &Shape) -> bool {
+    matches!(shape.resolved(), Shape::Struct(record) if !record.fields.iter().any(|field| field.flatten))
+}
+
+/// Leaves out an alias that has no effect, because an earlier field or variant answers to it.
+fn aliases(aliases: &[&str], has_effect: impl Fn(&str) -> bool) -> String {
+    BTreeSet::from_iter(aliases.iter().filter(|alias| has_effect(alias)))
         .into_iter()
         .map(|alias| format!(" alias {}", escape(alias)))
         .collect()
@@ -233,5 +281,58 @@ fn escape(name: &str) -> String {
         "%;".into()
     } else {
         name.chars().map(one).collect()
+    }
+}
+
+/// What the lock file calls a shape.
+pub(super) const fn word(shape: &Shape) -> &'static str {
+    const INTEGERS: [[&str; 5]; 2] = [
+        [
+            "nonzero-u8",
+            "nonzero-u16",
+            "nonzero-u32",
+            "nonzero-u64",
+            "nonzero-u128",
+        ],
+        [
+            "nonzero-i8",
+            "nonzero-i16",
+            "nonzero-i32",
+            "nonzero-i64",
+            "nonzero-i128",
+        ],
+    ];
+    match *shape {
+        Shape::Unit => "null",
+        Shape::Bool => "bool",
+        Shape::Int {
+            signed,
+            bits,
+            nonzero,
+        } => {
+            let name = INTEGERS[signed as usize][bits.ilog2() as usize - 3];
+            if nonzero {
+                name
+            } else {
+                name.split_at("nonzero-".len()).1
+            }
+        }
+        Shape::Float { bits: 32 } => "f32",
+        Shape::Float { .. } => "f64",
+        Shape::Char => "char",
+        Shape::Str => "string",
+        Shape::Json => "json",
+        Shape::Known(_) => "known",
+        Shape::Opaque(_) => "opaque",
+        Shape::With(..) => "with",
+        Shape::Option(_) => "option",
+        Shape::Seq(_) => "list",
+        Shape::Set(_) => "set",
+        Shape::Array(..) => "array",
+        Shape::Tuple(_) => "tuple",
+        Shape::Map(..) => "map",
+        Shape::Struct(_) => "struct",
+        Shape::Enum(_) => "enum",
+        Shape::Named(_) | Shape::Back(_) | Shape::Up(_) => "an enclosing type",
     }
 }

@@ -1,19 +1,26 @@
-//! Words an edit that the lock forbids, in a fixed buffer, since constants cannot allocate.
+//! Lists the edits that the lock refuses, in a fixed buffer, since constants cannot allocate.
 
 use super::path::{Place, Step};
+use super::render::word;
 use crate::shape::Shape;
 
 /// What an edit did.
 #[derive(Clone, Copy)]
 pub(super) enum Fault<'a> {
     Added(&'a str),
-    /// An optional field, but one whose key a flattened field may hold.
-    Shadows(&'a str),
+    /// A key that nothing was read from before.
+    NewKey(&'a str),
+    /// The Rust name of a new flattened field.
+    NewFlattened(&'a str),
+    /// A tag that was not read before. It is empty for an untagged variant.
+    NewVariant(&'a str),
     Removed(&'a str),
     /// The old name and the new.
     Renamed(&'a str, &'a str),
     /// Two locked fields that one field now answers to.
     Merged(&'a str, &'a str),
+    /// Two locked variants that one variant now answers to.
+    MergedVariants(&'a str, &'a str),
     /// The locked shape and today's.
     Retyped(&'a Shape, &'a Shape),
     AliasRemoved(&'a str),
@@ -22,8 +29,8 @@ pub(super) enum Fault<'a> {
     OriginChanged(&'a str),
     VariantRemoved(&'a str),
     VersionRemoved(u32),
-    /// A change that lets an untagged variant claim the values of a later one.
-    Claims,
+    /// A value that a `serde_json::Value` cannot hold is now read through one.
+    ThroughValue,
     /// A change to how the whole type is laid out, in words.
     Layout(&'static str),
 }
@@ -40,56 +47,110 @@ pub(super) enum Owner {
     Envelope,
 }
 
-pub(super) struct Report {
-    text: [u8; 1024],
-    len: usize,
+/// What is being checked.
+#[derive(Clone, Copy)]
+pub(super) enum Subject<'a> {
+    Layout,
+    Envelope,
+    /// The name of a kind, which is empty for a struct, and the number of a version.
+    Version(&'a str, usize),
 }
+
+pub(super) struct Report<'a> {
+    pub subject: Subject<'a>,
+    text: &'a mut [u8],
+    len: usize,
+    count: usize,
+    /// How many of the faults are in the text.
+    listed: usize,
+}
+
+/// The most text that one error holds. Any further faults are only counted.
+pub(super) const MAX_LEN: usize = 1 << 16;
+
+/// The room that is left for one more fault, and for the count of those after it.
+const RESERVE: usize = 1 << 12;
 
 /// Appends each part to a report.
 macro_rules! say {
     ($report:expr, $($part:expr),+) => {{ $($report.push($part);)+ }};
 }
 
-impl Report {
-    pub(super) const fn new() -> Self {
+impl<'a> Report<'a> {
+    pub(super) const fn new(subject: Subject<'a>, text: &'a mut [u8]) -> Self {
         Self {
-            text: [0; 1024],
+            subject,
+            text,
             len: 0,
+            count: 0,
+            listed: 0,
         }
     }
 
-    /// Starts with what is being checked.
-    pub(super) const fn about(subject: &str, name: &str, version: Option<u32>) -> Self {
-        let mut report = Self::new();
-        say!(report, "this edit breaks stored events: ", subject);
-        if !name.is_empty() {
-            say!(report, " `", name, "`");
-        }
-        if let Some(version) = version {
-            report.push(", version ");
-            report.number(version as usize);
-        }
-        report
+    /// A report that only counts.
+    pub(super) const fn silent() -> Self {
+        Self::new(Subject::Layout, &mut [])
     }
 
+    pub(super) const fn count(&self) -> usize {
+        self.count
+    }
+
+    pub(super) const fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    /// Fails the build, unless there is nothing to report.
     #[track_caller]
-    pub(super) const fn raise(&self) -> ! {
+    pub(super) const fn finish(mut self) {
+        if self.is_empty() {
+            return;
+        }
+        if self.count > self.listed {
+            self.push("\n\nand ");
+            self.number(self.count - self.listed);
+            self.push(" more");
+        }
         match str::from_utf8(self.text.split_at(self.len).0) {
             Ok(text) => panic!("{}", text),
             Err(_) => panic!("this edit breaks stored events"),
         }
     }
 
-    /// Describes `fault` at `place`. Returns `false`, which is the verdict of whoever found it.
-    pub(super) const fn fault(
+    /// Adds `fault`, at `place`. `objection` is why a change that is often harmless is not so here.
+    pub(super) const fn fault<T>(
         &mut self,
-        place: &Place<'_>,
+        place: &Place<'_, T>,
         owner: Owner,
         fault: Fault<'_>,
-    ) -> bool {
+        objection: Option<&str>,
+    ) {
+        self.count += 1;
+        if self.len + RESERVE > self.text.len() {
+            return;
+        }
+        self.listed += 1;
+        self.push(if self.len == 0 {
+            "this edit breaks stored events: "
+        } else {
+            "\n\nit also breaks "
+        });
+        match self.subject {
+            Subject::Layout => self.push("every kind"),
+            Subject::Envelope => self.push("the envelope"),
+            Subject::Version(name, number) => {
+                match name.is_empty() {
+                    true => self.push("the struct"),
+                    false => say!(self, "kind `", name, "`"),
+                }
+                self.push(", version ");
+                self.number(number);
+            }
+        }
         let step = match fault {
             Fault::Added(name)
-            | Fault::Shadows(name)
+            | Fault::NewKey(name)
+            | Fault::NewFlattened(name)
             | Fault::OriginChanged(name)
             | Fault::Removed(name)
             | Fault::Renamed(name, _)
@@ -99,14 +160,8 @@ impl Report {
         let before = self.len;
         self.push(", field `");
         let start = self.len;
-        self.path(
-            &Place {
-                above: Some(place),
-                shape: place.shape,
-                step,
-            },
-            start,
-        );
+        self.path(place, start);
+        self.step(step, start);
         if self.len == start {
             self.len = before
         } else {
@@ -114,16 +169,21 @@ impl Report {
         }
         self.push(": ");
         self.what(fault);
+        if let Some(objection) = objection {
+            say!(self, ", and ", objection);
+        }
         self.push("\n= fix: ");
         self.fix(owner, fault);
-        false
     }
 
     const fn what(&mut self, fault: Fault<'_>) {
         match fault {
             Fault::Added(_) => self.push("it is required, and stored events lack it"),
-            Fault::Shadows(_) => {
-                self.push("it is new, and stored events hold its key for a flattened field")
+            Fault::NewKey(_) | Fault::NewFlattened(_) => self.push("it is new"),
+            Fault::NewVariant(name) if name.is_empty() => self.push("an untagged variant is new"),
+            Fault::NewVariant(name) => say!(self, "the variant name `", name, "` is new"),
+            Fault::MergedVariants(old, other) => {
+                say!(self, "one variant now reads both `", old, "` and `", other, "`")
             }
             Fault::Removed(_) => self.push("it was removed"),
             Fault::Renamed(_, new) => say!(self, "it is gone, and `", new, "` is new"),
@@ -154,9 +214,9 @@ impl Report {
                 self.number(number as usize);
                 self.push(" was deleted");
             }
-            Fault::Claims => {
-                self.push("an untagged variant now reads values that were stored for a later one")
-            }
+            Fault::ThroughValue => self.push(
+                "its type is now read through a `serde_json::Value`, which has no 128-bit integers, raw text or order of keys",
+            ),
             Fault::Layout(what) => self.push(what),
         }
     }
@@ -167,7 +227,9 @@ impl Report {
             (Fault::Merged(..), _) => self.push("remove the `alias`, and drop the old field with `removed(..)`"),
             (Fault::DefaultChanged, _) => self.push("restore its type and its `#[serde(default)]`, or the lack of one"),
             (Fault::OriginChanged(_), _) => self.push("restore its `#[event(since = ..)]`, and make the change in a new version"),
-            (Fault::Shadows(_), _) => self.push("give it a key that no stored event has, with `#[serde(rename = \"..\")]`; beside a map, `was { .. }` is the safe way"),
+            (Fault::MergedVariants(..), _) => self.push("remove the `alias`; to merge two variants, move one into `#[event(retired(.., with = function))]` on an enum that derives `EventSourced`"),
+            (Fault::NewKey(_), Owner::Envelope) => self.push("give it a key that no stored event has; beside a flattened map, there is none"),
+            (Fault::NewKey(_), _) => self.push("give it a key that no stored event has, with `#[serde(rename = \"..\")]`; or make a new version with `#[event(since = .., was { .. }, with = function)]`"),
             (Fault::VersionRemoved(_), _) => self.push("restore its `#[event(since = ..)]`; if it never shipped, delete its lines from the lock file"),
             (Fault::VariantRemoved(name), _) if !name.is_empty() => {
                 say!(self, "rename it with `#[serde(alias = \"", name, "\")]`, or move it into `#[event(retired(.., with = function))]` on the enum");
@@ -181,7 +243,7 @@ impl Report {
                 "undo it, as an envelope can only gain fields that have `#[serde(default)]`; a second envelope needs its own `#[event(lock = \"..\")]`",
             ),
             (Fault::Layout(_), Owner::Kind(_)) => self.push("restore the enum's `#[serde(..)]` and `#[event(..)]` attributes"),
-            (Fault::Layout(_) | Fault::Claims | Fault::VariantRemoved(_), _) => self.push(
+            (Fault::Layout(_) | Fault::ThroughValue | Fault::NewVariant(_) | Fault::VariantRemoved(_), _) => self.push(
                 "undo it, or keep the old type under another name and convert the field with `#[event(since = .., retyped_from = OldType, with = function)]`",
             ),
             (_, Owner::Kind(next) | Owner::Versioned(next)) => self.attribute(next, fault),
@@ -204,6 +266,9 @@ impl Report {
                 ": OldType))]` on its variant or struct"
             ),
             Fault::Renamed(old, _) => say!(self, ", renamed_from = \"", old, "\")]` on the field"),
+            Fault::NewFlattened(_) => {
+                self.push(", was { .. }, with = function)]` on its variant or struct")
+            }
             Fault::Retyped(Shape::Struct(_) | Shape::Tuple(_), _) => {
                 self.push(", was { .. }, with = function)]` on the variant, or `retyped_from = OldType` in place of `was` on a field");
             }
@@ -211,12 +276,16 @@ impl Report {
         }
     }
 
-    const fn path(&mut self, place: &Place<'_>, start: usize) {
+    const fn path<T>(&mut self, place: &Place<'_, T>, start: usize) {
         if let Some(above) = place.above {
             self.path(above, start);
         }
+        self.step(place.step, start);
+    }
+
+    const fn step(&mut self, step: Step<'_>, start: usize) {
         let dot = if self.len == start { "" } else { "." };
-        match place.step {
+        match step {
             Step::Same => {}
             Step::Field(name) | Step::Variant(name) if name.is_empty() => {}
             Step::Field(name) | Step::Variant(name) => say!(self, dot, name),
@@ -229,8 +298,12 @@ impl Report {
     }
 
     const fn shape(&mut self, shape: &Shape) {
+        self.push("`");
+        if let Some(detail) = shape.detail() {
+            say!(self, detail.word(), " ");
+        }
         let shape = shape.resolved();
-        say!(self, "`", word(shape));
+        self.push(word(shape));
         match shape {
             Shape::Known(name) | Shape::Opaque(name) | Shape::With(name, _) => {
                 say!(self, " ", name)
@@ -269,58 +342,5 @@ impl Report {
             room.copy_from_slice(part.as_bytes());
             self.len += part.len();
         }
-    }
-}
-
-/// What the lock file calls a shape.
-pub(super) const fn word(shape: &Shape) -> &'static str {
-    const INTEGERS: [[&str; 5]; 2] = [
-        [
-            "nonzero-u8",
-            "nonzero-u16",
-            "nonzero-u32",
-            "nonzero-u64",
-            "nonzero-u128",
-        ],
-        [
-            "nonzero-i8",
-            "nonzero-i16",
-            "nonzero-i32",
-            "nonzero-i64",
-            "nonzero-i128",
-        ],
-    ];
-    match *shape {
-        Shape::Unit => "null",
-        Shape::Bool => "bool",
-        Shape::Int {
-            signed,
-            bits,
-            nonzero,
-        } => {
-            let name = INTEGERS[signed as usize][bits.ilog2() as usize - 3];
-            if nonzero {
-                name
-            } else {
-                name.split_at("nonzero-".len()).1
-            }
-        }
-        Shape::Float { bits: 32 } => "f32",
-        Shape::Float { .. } => "f64",
-        Shape::Char => "char",
-        Shape::Str => "string",
-        Shape::Json => "json",
-        Shape::Known(_) => "known",
-        Shape::Opaque(_) => "opaque",
-        Shape::With(..) => "with",
-        Shape::Option(_) => "option",
-        Shape::Seq(_) => "list",
-        Shape::Set(_) => "set",
-        Shape::Array(..) => "array",
-        Shape::Tuple(_) => "tuple",
-        Shape::Map(..) => "map",
-        Shape::Struct(_) => "struct",
-        Shape::Enum(_) => "enum",
-        Shape::Named(_) | Shape::Back(_) | Shape::Up(_) => "an enclosing type",
     }
 }

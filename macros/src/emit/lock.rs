@@ -60,11 +60,11 @@ pub(super) fn checks(context: &Context<'_>) -> TokenStream {
     let (item, ty) = (context.item, &context.generics.ty);
     let envelope = may_share_a_lock(item).then(|| {
         quote_spanned! {at(item.ident.span())=>
-            const _: () = __foldlog::lock::hold_envelope(<#ty as __foldlog::EventSourced>::SCHEMA);
+            const _: () = __foldlog::lock::check_envelope(<#ty as __foldlog::EventSourced>::SCHEMA);
         }
     });
     let events = item.lock.as_ref().map(|lock| match &lock.file {
-        Some(file) => hold(context, &lock.attribute, file),
+        Some(file) => compare(context, &lock.attribute, file),
         None => missing(&lock.attribute),
     });
     quote!(#envelope #events)
@@ -91,10 +91,10 @@ fn missing(attribute: &LitStr) -> TokenStream {
     }
 }
 
-fn hold(context: &Context<'_>, attribute: &LitStr, file: &LockFile) -> TokenStream {
+fn compare(context: &Context<'_>, attribute: &LitStr, file: &LockFile) -> TokenStream {
     let (item, ty) = (context.item, &context.generics.ty);
     // One constant for each version keeps large enums within the evaluator's limit. They only
-    // give verdicts, so that an edit that breaks many versions is reported once.
+    // give verdicts. The first that is false places the one error, which lists every fault.
     let today: std::collections::HashMap<_, _> = item
         .on_wire()
         .enumerate()
@@ -104,24 +104,22 @@ fn hold(context: &Context<'_>, attribute: &LitStr, file: &LockFile) -> TokenStre
         })
         .collect();
     let mut verdicts = quote!();
-    let mut report =
-        quote_spanned!(at(attribute.span())=> __foldlog::lock::hold_layout(__TODAY, __LOCKED););
+    let refuse = |span| quote_spanned!(at(span)=> __foldlog::lock::refuse(__TODAY, __LOCKED));
+    let refuse_layout = refuse(attribute.span());
+    let mut report = quote!(if !__foldlog::lock::layout_fits(__TODAY, __LOCKED) { #refuse_layout });
     for (index, variant) in file.kinds.variants.iter().enumerate() {
         let (hint, span) = today
             .get(&variant.name)
             .copied()
             .unwrap_or((0, attribute.span()));
-        for version in (0..variant.versions.len()).rev() {
-            let (verdict, entry) = (
-                format_ident!("__FITS_{index}_{version}"),
-                quote!(__TODAY, __LOCKED, #index, #version, #hint),
-            );
-            verdicts.extend(
-                quote!(const #verdict: ::core::primitive::bool = __foldlog::lock::fits(#entry);),
-            );
-            report.extend(
-                quote_spanned!(at(span)=> if !#verdict { __foldlog::lock::explain(#entry) }),
-            );
+        let refuse = refuse(span);
+        for version in 0..variant.versions.len() {
+            let verdict = format_ident!("__FITS_{index}_{version}");
+            verdicts.extend(quote! {
+                const #verdict: ::core::primitive::bool =
+                    __foldlog::lock::version_fits(__TODAY, __LOCKED, #index, #version, #hint);
+            });
+            report.extend(quote!(if !#verdict { #refuse }));
         }
     }
     let locked = locked::kinds(&file.kinds);
@@ -129,8 +127,8 @@ fn hold(context: &Context<'_>, attribute: &LitStr, file: &LockFile) -> TokenStre
         #[allow(long_running_const_eval)]
         const _: () = {
             const __TODAY: &__foldlog::shape::Shape = <<#ty as __foldlog::EventSourced>::Event as __foldlog::Immutable>::SHAPE;
-            static __LOCKED_KINDS: __foldlog::shape::Enum = #locked;
-            const __LOCKED: &__foldlog::shape::Enum = &__LOCKED_KINDS;
+            static __LOCKED_KINDS: __foldlog::shape::Shape = __foldlog::shape::Shape::Enum(#locked);
+            const __LOCKED: &__foldlog::shape::Shape = &__LOCKED_KINDS;
             #verdicts
             #report
         };

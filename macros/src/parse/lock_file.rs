@@ -252,22 +252,33 @@ impl<'n, 'a> Words<'n, 'a> {
             .map(|node| (String::new(), node, true));
         let field = |(name, node, flatten): (String, &Node<'_>, bool)| {
             node.read(|words| {
+                let position: Option<usize> =
+                    words.eat("at").then(|| words.number()).transpose()?;
                 let aliases = words.aliases()?;
                 let default = if words.eat("default-from") {
                     Some(words.name()?)
                 } else {
                     words.eat("default").then(String::new)
                 };
-                Ok(Field {
-                    name,
-                    aliases,
-                    default,
-                    flatten,
-                    shape: words.shape(depth)?,
-                })
+                let shape = words.shape(depth)?;
+                Ok((
+                    position,
+                    Field {
+                        name,
+                        aliases,
+                        default,
+                        flatten,
+                        shape,
+                    },
+                ))
             })
         };
-        named.chain(flattened).map(field).collect()
+        let mut fields = named
+            .chain(flattened)
+            .map(field)
+            .collect::<Result<Vec<_>>>()?;
+        fields.sort_by_key(|(position, _)| *position);
+        Ok(fields.into_iter().map(|(_, field)| field).collect())
     }
 
     fn kinds(&mut self, depth: usize) -> Result<Enum> {
@@ -292,7 +303,7 @@ impl<'n, 'a> Words<'n, 'a> {
                 name: String::new(),
                 aliases: Vec::new(),
                 untagged: false,
-                versions: self.versions(depth)?,
+                versions: self.versions(true, depth)?,
             });
         }
         let tagged = self
@@ -313,7 +324,7 @@ impl<'n, 'a> Words<'n, 'a> {
                     name,
                     aliases,
                     untagged,
-                    versions: words.versions(depth)?,
+                    versions: words.versions(version_key.is_some(), depth)?,
                 })
             })?;
             variants.push(variant);
@@ -327,8 +338,9 @@ impl<'n, 'a> Words<'n, 'a> {
         })
     }
 
-    /// The children `v1` and on; or for a type without versions, the rest of this line.
-    fn versions(&mut self, depth: usize) -> Result<Vec<Version>> {
+    /// The children `v1` and on; or for a type without versions, the rest of this line. Any such
+    /// children are then those of the type that it holds.
+    fn versions(&mut self, has_versions: bool, depth: usize) -> Result<Vec<Version>> {
         let origin = |(key, node): (String, &Node<'_>)| {
             node.read(|words| match words.word()? {
                 "added" => Ok((key, None)),
@@ -347,6 +359,9 @@ impl<'n, 'a> Words<'n, 'a> {
                 .transpose()?;
             Ok(Version { shape, origins })
         };
+        if !has_versions {
+            return Ok(vec![payload(self)?]);
+        }
         match self.numbered("v", 1) {
             versions if versions.is_empty() => Ok(vec![payload(self)?]),
             versions => versions

@@ -1,175 +1,237 @@
 //! Compares a locked struct with today's.
 
-use super::{Rules, shape};
-use crate::lock::path::{Place, Step};
-use crate::lock::report::{Fault, Report, word};
-use crate::shape::{Field, Record, Shape, Tagging, any, same};
+use super::keys::{self, DEPTH, Neighbors, reader_of};
+use super::versions::Origins;
+use super::{Context, Place, shape};
+use crate::lock::harmless::{BUFFERED, Change, DEFAULTED, INLINE, OBJECT, SHARED, TAKEN};
+use crate::lock::path::Step;
+use crate::lock::report::{Fault, Report};
+use crate::shape::{Detail, Field, Record, Shape, any, same};
 
+/// Compares the struct that is locked at `here` with `today`. A variant's fields have `origins`.
 pub(in crate::lock) const fn record(
-    locked: &Record,
     today: &Record,
+    origins: Option<&Origins<'_>>,
     here: &Place<'_>,
-    rules: Rules,
-    report: &mut Report,
-) -> bool {
-    let owner = rules.owner;
-    if today.denies_unknown != locked.denies_unknown && (today.denies_unknown || rules.exact) {
-        return report.fault(
-            here,
-            owner,
-            Fault::Layout("`deny_unknown_fields` was changed"),
+    report: &mut Report<'_>,
+) {
+    let (Shape::Struct(locked), context) = (here.state.0.resolved(), here.state.1) else {
+        panic!("the caller has found a struct")
+    };
+    strictness(locked.denies_unknown, today.denies_unknown, here, report);
+    let has_order = matches!(here.state.0.detail(), Some(Detail::Ordered));
+    let (mut flattened, mut missing, mut is_reordered) = (0, 0, false);
+    let mut may_have_more = today.fields.len() != locked.fields.len();
+    each!(index, old in locked.fields => {
+        if old.flatten {
+            let is_added = matches!(origins, Some(origins) if origins.today.adds_keyless);
+            let neighbors = neighbors(locked, Some(index), context);
+            let context = Context { neighbors: Some(&neighbors), ..context };
+            let context = context.with(BUFFERED | INLINE).with_if(is_added, DEFAULTED);
+            match nth_flattened(today, flattened) {
+                Some(new) => shape(old.shape, new.shape, (Some(here), Step::Same), context, report),
+                None => here.refuse(Fault::Layout("a field is no longer flattened, or was removed"), report),
+            }
+            flattened += 1;
+        } else if let Some(at) = counterpart(today, old.name) {
+            let is_added = matches!(origins, Some(origins) if origins.compare(old, &today.fields[at], here, report));
+            field(old, &today.fields[at], context.apart().with_if(is_added, DEFAULTED), here, report);
+            names((locked, old), (today, at), here, report);
+            may_have_more |= !today.fields[at].aliases.is_empty();
+            is_reordered |= has_order && at != index;
+        } else {
+            let fault = match nth_new(locked, today, missing) {
+                Some(new) => Fault::Renamed(old.name, new.name),
+                None => Fault::Removed(old.name),
+            };
+            here.refuse(fault, report);
+            missing += 1;
+        }
+    });
+    if may_have_more || missing > 0 {
+        additions(locked, today, (flattened, missing), here, report);
+    }
+    if is_reordered {
+        here.allow(
+            Change::FieldOrder,
+            context,
+            Fault::Layout("its fields were reordered"),
+            report,
         );
     }
-    let mut flattened = 0;
-    each!(_index, old in locked.fields => {
-        if old.flatten {
-            let Some(new) = nth_flattened(today, flattened) else {
-                return report.fault(here, owner, Fault::Layout("a field is no longer flattened, or was removed"));
-            };
-            flattened += 1;
-            require!(shape(old.shape, new.shape, Some(here), Step::Same, Rules { buffered: true, ..rules }, report));
-        } else if let Some(new) = reading(today, old.name) {
-            require!(field(old, new, here, rules, report));
-            each!(_index, other in locked.fields => {
-                if !new.aliases.is_empty() && !other.flatten && !same(other.name, old.name) && new.answers_to(other.name) {
-                    return report.fault(here, owner, Fault::Merged(old.name, other.name));
-                }
-            });
-        } else {
-            each!(_index, new in today.fields => {
-                if !new.flatten && is_new(new, locked) {
-                    return report.fault(here, owner, Fault::Renamed(old.name, new.name));
-                }
-            });
-            return report.fault(here, owner, Fault::Removed(old.name));
-        }
-    });
-    if flattened > 0
-        && let Some(key) = key_taken_from(locked, today)
-    {
-        return report.fault(here, owner, Fault::Shadows(key));
+}
+
+/// Compares the `deny_unknown_fields` of a struct or an enum.
+pub(super) const fn strictness(was: bool, is: bool, here: &Place<'_>, report: &mut Report<'_>) {
+    let fault = Fault::Layout("`deny_unknown_fields` was changed");
+    match (was, is) {
+        (false, true) => here.refuse(fault, report),
+        (true, false) => here.allow(Change::AllowsUnknown, here.state.1, fault, report),
+        _ => {}
     }
-    if today.fields.len() == locked.fields.len() {
-        return true;
+}
+
+/// The fields of `locked` but its `own`, and those around it.
+pub(super) const fn neighbors<'a>(
+    locked: &'a Record,
+    own: Option<usize>,
+    context: Context<'a>,
+) -> Neighbors<'a> {
+    Neighbors {
+        fields: locked.fields,
+        own,
+        denies_unknown: locked.denies_unknown,
+        outer: context.neighbors,
     }
-    let mut seen = 0;
-    each!(_index, new in today.fields => {
-        seen += new.flatten as usize;
-        if if new.flatten { seen > flattened } else { is_new(new, locked) } {
-            require!(may_be_absent(new) || report.fault(here, owner, Fault::Added(new.name)));
-            require!(!(rules.exact && today.denies_unknown) || report.fault(here, owner, Fault::Claims));
-        }
-    });
-    true
 }
 
 const fn field(
     old: &Field,
     new: &Field,
+    context: Context<'_>,
     above: &Place<'_>,
-    rules: Rules,
-    report: &mut Report,
-) -> bool {
-    let step = Step::Field(old.name);
-    require!(shape(
-        old.shape,
-        new.shape,
-        Some(above),
-        step,
-        rules,
-        report
-    ));
-    let here = &Place {
+    report: &mut Report<'_>,
+) {
+    let (step, faults) = (Step::Field(old.name), report.count());
+    let inside = context.with_if(old.default.is_some(), DEFAULTED);
+    shape(old.shape, new.shape, (Some(above), step), inside, report);
+    let here = Place {
         above: Some(above),
         shape: new.shape,
         step,
+        state: (old.shape, context),
     };
-    each!(_index, alias in old.aliases => {
-        require!(new.answers_to(alias) || report.fault(here, rules.owner, Fault::AliasRemoved(alias)));
-    });
     match (old.default, new.when_absent()) {
-        (None, None) if rules.exact && new.aliases.len() > old.aliases.len() => {
-            report.fault(here, rules.owner, Fault::Claims)
-        }
-        (None, Some(_)) if rules.exact => report.fault(here, rules.owner, Fault::Claims),
-        (None, _) => true,
-        (Some(was), Some(is)) if same(was, is) => {
-            // `0` and `None` are both defaults, but not the same value.
-            let alike = match (old.shape.resolved(), new.shape.resolved()) {
-                (Shape::Int { .. }, Shape::Int { .. })
-                | (Shape::Set(_), Shape::Seq(_))
-                | (Shape::Up(_), _) => true,
-                (Shape::Struct(_) | Shape::Enum(_), Shape::Struct(_) | Shape::Enum(_)) => true,
-                (old, new) => same(word(old), word(new)),
-            };
-            alike || report.fault(here, rules.owner, Fault::Retyped(old.shape, new.shape))
-        }
-        (Some(_), _) => report.fault(here, rules.owner, Fault::DefaultChanged),
+        (None, None) => {}
+        // An `Option` has a default of its own, so a change of type is not reported twice.
+        _ if report.count() > faults => {}
+        (None, Some(_)) => here.allow(Change::NewDefault, context, Fault::DefaultChanged, report),
+        (Some(was), Some(is)) if same(was, is) => {}
+        (Some(_), _) => here.refuse(Fault::DefaultChanged, report),
     }
 }
 
-/// A key that one field has gained, and that stored events hold for a flattened one.
-const fn key_taken_from<'a>(locked: &Record, today: &'a Record) -> Option<&'a str> {
-    let (all, mut flattened) = (&Shape::Struct(*locked), 0);
-    each!(_index, new in today.fields => {
-        let before = if new.flatten { nth_flattened(locked, flattened) } else { None };
-        flattened += new.flatten as usize;
-        let taken = match before {
-            Some(before) => gained(new.shape, before.shape, all),
-            None if !new.flatten => gained_by(new, &Shape::Unit, all),
-            None => gained(new.shape, &Shape::Unit, all),
-        };
-        if taken.is_some() {
-            return taken;
+/// Checks that the field at `at` is given the keys of `old`, and none that meant something else.
+const fn names(
+    (locked, old): (&Record, &Field),
+    (today, at): (&Record, usize),
+    here: &Place<'_>,
+    report: &mut Report<'_>,
+) {
+    let (new, context) = (&today.fields[at], here.state.1);
+    if old.aliases.is_empty() && new.aliases.is_empty() {
+        return;
+    }
+    each!(_index, alias in old.aliases => {
+        if !new.answers_to(alias) {
+            let here = Place { above: Some(here), step: Step::Field(old.name), ..*here };
+            here.refuse(Fault::AliasRemoved(alias), report);
         }
     });
-    None
-}
-
-/// A key of `today` that `before` lacked, and that a flattened field of the struct `all` reads.
-const fn gained(today: &Shape, before: &Shape, all: &Shape) -> Option<&'static str> {
-    match today.resolved() {
-        Shape::Option(inner) => return gained(inner, before, all),
-        Shape::Struct(record) => each!(_index, field in record.fields => {
-            let key = if field.flatten { gained(field.shape, before, all) } else { gained_by(field, before, all) };
-            if key.is_some() {
-                return key;
-            }
-        }),
-        Shape::Enum(kinds)
-            if !matches!(kinds.tagging, Tagging::External | Tagging::Adjacent { .. }) =>
-        {
-            each!(_index, variant in kinds.variants => {
-                each!(_index, version in variant.versions => {
-                    if let Some(key) = gained(version.shape, before, all) {
-                        return Some(key);
-                    }
-                });
-            })
+    let mut index = 0;
+    while let Some(key) = nth_name(new.name, new.aliases, index) {
+        // An alias that an earlier field answers to as well has no effect.
+        let is_read = index == 0 || matches!(reader_of(today, key), Some(reader) if reader == at);
+        let owner = reader_of(locked, key);
+        // After a merge of two branches, the file may hold one field under both of its names.
+        let is_own = old.answers_to(key)
+            || matches!(owner, Some(owner) if locked.fields[owner].answers_to(old.name));
+        if is_read && !is_own {
+            let is_taken = keys::is_taken(key, Some(&neighbors(locked, None, context)));
+            let fault = match owner {
+                Some(_) => Fault::Merged(old.name, key),
+                None => Fault::NewKey(key),
+            };
+            here.allow(
+                Change::NewName,
+                context.with_if(is_taken, TAKEN),
+                fault,
+                report,
+            );
         }
-        _ => {}
-    }
-    None
-}
-
-const fn gained_by(field: &Field, before: &Shape, all: &Shape) -> Option<&'static str> {
-    let (mut key, mut aliases) = (field.name, field.aliases);
-    loop {
-        let was_named = matches!(all, Shape::Struct(all) if reading(all, key).is_some());
-        if !was_named && !before.has_key(key) && (all.has_key(key) || all.takes_any_key()) {
-            return Some(key);
-        }
-        let [next, rest @ ..] = aliases else {
-            return None;
-        };
-        (key, aliases) = (next, rest);
+        index += 1;
     }
 }
 
-const fn reading<'a>(record: &'a Record, key: &str) -> Option<&'a Field> {
-    each!(_index, field in record.fields => {
-        if !field.flatten && field.answers_to(key) {
-            return Some(field);
+/// A name, and then each of its aliases.
+pub(super) const fn nth_name<'a>(
+    name: &'a str,
+    aliases: &[&'a str],
+    index: usize,
+) -> Option<&'a str> {
+    match index {
+        0 => Some(name),
+        _ if index <= aliases.len() => Some(aliases[index - 1]),
+        _ => None,
+    }
+}
+
+/// Checks today's new fields, but for the first few, which were reported as `renamed`.
+const fn additions(
+    locked: &Record,
+    today: &Record,
+    (mut flattened, mut renamed): (usize, usize),
+    here: &Place<'_>,
+    report: &mut Report<'_>,
+) {
+    let context = here.state.1;
+    let stored = neighbors(locked, None, context);
+    // A struct that ignores unknown keys has always read the objects that have a new one.
+    let context = context.without(if locked.denies_unknown { 0 } else { OBJECT });
+    each!(index, new in today.fields => {
+        let seen = if new.flatten { &mut flattened } else { &mut renamed };
+        if !new.flatten && !is_new(locked, today, index) {
+            // It has been compared.
+        } else if *seen > 0 {
+            *seen -= 1;
+        } else if !keys::may_be_absent(new) {
+            here.refuse(Fault::Added(new.name), report);
+        } else if new.flatten {
+            let is_taken = keys::declares_taken(new.shape, Some(&stored), DEPTH);
+            let is_shared = is_shared(locked, today, index, context);
+            let context = context.with_if(is_taken, TAKEN).with_if(is_shared, SHARED);
+            here.allow(Change::NewFlattened, context, Fault::NewFlattened(new.name), report);
+        } else {
+            let is_taken = keys::is_any_taken(new.name, new.aliases, Some(&stored));
+            here.allow(Change::NewField, context.with_if(is_taken, TAKEN), Fault::NewKey(new.name), report);
+        }
+    });
+}
+
+/// Whether a new flattened field, the one at `at`, makes any field see keys that are not its own.
+const fn is_shared(locked: &Record, today: &Record, at: usize, context: Context<'_>) -> bool {
+    let mut has_leftovers = keys::has_flattened(context.neighbors);
+    each!(index, other in today.fields => {
+        has_leftovers |= index != at && other.flatten && !keys::removes_its_keys(other.shape);
+    });
+    let host = &Shape::Struct(*locked);
+    (has_leftovers && keys::is_disturbed(today.fields[at].shape))
+        // With its first flattened field, a struct stops removing its own keys.
+        || (keys::removes_its_keys(host) && !keys::may_mingle(host, context.neighbors))
+}
+
+/// The index of today's field that is called `name`, or else has it as an alias.
+pub(super) const fn counterpart(today: &Record, name: &str) -> Option<usize> {
+    each!(index, field in today.fields => {
+        if same(field.name, name) && !field.flatten {
+            return Some(index);
+        }
+    });
+    reader_of(today, name)
+}
+
+const fn is_new(locked: &Record, today: &Record, index: usize) -> bool {
+    !any!(old in locked.fields => !old.flatten
+        && today.fields[index].answers_to(old.name)
+        && matches!(counterpart(today, old.name), Some(at) if at == index))
+}
+
+const fn nth_new<'a>(locked: &Record, today: &'a Record, mut n: usize) -> Option<&'a Field> {
+    each!(index, field in today.fields => {
+        match (!field.flatten && is_new(locked, today, index), n) {
+            (true, 0) => return Some(field),
+            (true, _) => n -= 1,
+            (false, _) => {}
         }
     });
     None
@@ -184,17 +246,4 @@ const fn nth_flattened(record: &Record, mut n: usize) -> Option<&Field> {
         }
     });
     None
-}
-
-const fn is_new(field: &Field, locked: &Record) -> bool {
-    !any!(old in locked.fields => !old.flatten && field.answers_to(old.name))
-}
-
-const fn may_be_absent(field: &Field) -> bool {
-    match (field.flatten, field.shape.resolved()) {
-        (false, _) => field.when_absent().is_some(),
-        (true, Shape::Option(_) | Shape::Map(..)) => true,
-        (true, Shape::Struct(record)) => !any!(field in record.fields => !may_be_absent(field)),
-        (true, _) => false,
-    }
 }

@@ -1,29 +1,14 @@
 //! Decides whether today's shape reads everything that a locked one allows, to the same values.
 //!
-//! It runs during constant evaluation, and recurses on the locked shape, which is a finite tree.
+//! The two must be equal, except for the changes that `harmless` lists. This runs during constant
+//! evaluation, and recurses on the locked shape, which is a finite tree.
 
-use super::path::{Place, Step};
+use super::harmless::{
+    ANY_JSON, BUFFERED, CONVERTED, Change, DEFAULTED, Hazards, INLINE, NULL, NUMBER, OBJECT, STRING,
+};
+use super::path::{self, Step};
 use super::report::{Fault, Owner, Report};
-use crate::shape::{Detail, Enum, Shape, Tagging, Variant, any, same};
-
-/// What the enclosing types mean for a comparison.
-#[derive(Clone, Copy)]
-pub(super) struct Rules {
-    pub owner: Owner,
-    /// Inside an untagged variant that has others after it, whose values a widening could claim.
-    pub exact: bool,
-    /// serde buffers this value, and so cannot read a 128-bit integer in it.
-    pub buffered: bool,
-}
-
-/// Returns `false` from the function unless the verdict is `true`.
-macro_rules! require {
-    ($verdict:expr) => {
-        if !$verdict {
-            return false;
-        }
-    };
-}
+use crate::shape::{Detail, Shape, Tagging, same};
 
 /// Runs `$body` with each item of a slice and its index, as `for` would outside a constant.
 macro_rules! each {
@@ -38,27 +23,107 @@ macro_rules! each {
 }
 
 mod fields;
+mod keys;
+mod rivals;
 mod variants;
+mod versions;
 
 pub(super) use self::fields::record;
-use self::variants::kinds;
-pub(super) use self::variants::{find, layout, version};
+pub(super) use self::keys::{Neighbors, is_open, reader_of as field_reading};
+pub(super) use self::rivals::rivals;
+pub(super) use self::variants::{counterpart, layout, names, reader_of as variant_reading};
+pub(super) use self::versions::version;
 
-pub(super) const fn shape(
+/// A place in today's shape, with the locked shape that it is compared with.
+pub(super) type Place<'a> = path::Place<'a, (&'a Shape, Context<'a>)>;
+
+/// What the enclosing types mean for a comparison.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    pub owner: Owner,
+    pub hazards: Hazards,
+    /// The other fields of the object, if this value is flattened into one.
+    pub neighbors: Option<&'a Neighbors<'a>>,
+    /// An enclosing type was read directly, and is now read through a `serde_json::Value`.
+    pub through_value: bool,
+    /// A type that contains itself is being compared a second time.
+    pub is_repeat: bool,
+}
+
+impl Context<'_> {
+    pub(super) const fn of(owner: Owner) -> Self {
+        Self {
+            owner,
+            hazards: 0,
+            neighbors: None,
+            through_value: false,
+            is_repeat: false,
+        }
+    }
+
+    const fn with(mut self, hazards: Hazards) -> Self {
+        self.hazards |= hazards;
+        self
+    }
+
+    const fn with_if(self, condition: bool, hazards: Hazards) -> Self {
+        if condition { self.with(hazards) } else { self }
+    }
+
+    const fn without(mut self, hazards: Hazards) -> Self {
+        self.hazards &= !hazards;
+        self
+    }
+
+    /// For a part that is a JSON value of its own.
+    const fn apart(mut self) -> Self {
+        self.hazards &= !INLINE;
+        self.neighbors = None;
+        self
+    }
+
+    /// For the items of a collection, which has none by default.
+    const fn items(self) -> Self {
+        self.apart().without(DEFAULTED)
+    }
+}
+
+impl Place<'_> {
+    /// Reports `fault`, which is no harmless change.
+    pub(super) const fn refuse(&self, fault: Fault<'_>, report: &mut Report<'_>) {
+        report.fault(self, self.state.1.owner, fault, None);
+    }
+
+    /// Reports `fault`, unless `change` is harmless in `context`.
+    const fn allow(
+        &self,
+        change: Change,
+        context: Context<'_>,
+        fault: Fault<'_>,
+        report: &mut Report<'_>,
+    ) {
+        if let Some(objection) = change.objection(context.hazards) {
+            report.fault(self, context.owner, fault, Some(objection));
+        }
+    }
+}
+
+const fn shape(
     locked: &Shape,
     today: &Shape,
-    above: Option<&Place<'_>>,
-    step: Step<'_>,
-    rules: Rules,
-    report: &mut Report,
-) -> bool {
-    let mut today = today;
+    (above, step): (Option<&Place<'_>>, Step<'_>),
+    context: Context<'_>,
+    report: &mut Report<'_>,
+) {
+    let (mut unrolled, mut today) = (locked, today);
     if let Some(above) = above {
         if let Shape::Up(steps) = locked
             && let Some(enclosing) = above.up(*steps)
-            && enclosing.is(today)
         {
-            return true;
+            if enclosing.is(today) {
+                return recurrence(enclosing, context, report);
+            }
+            unrolled = enclosing.state.0;
         }
         if let Shape::Back(_) = today.resolved()
             && let Some(steps) = above.steps_to(today)
@@ -71,174 +136,185 @@ pub(super) const fn shape(
         above,
         shape: today,
         step,
+        state: (locked, context),
     };
-    let below = Some(here);
-    let fits = match (locked.resolved(), today.resolved()) {
-        _ if !keeps_detail(locked, today) => false,
-        (Shape::Unit, Shape::Unit)
-        | (Shape::Bool, Shape::Bool)
-        | (Shape::Char, Shape::Char)
-        | (Shape::Str, Shape::Str)
-        | (Shape::Json, Shape::Json) => true,
-        (Shape::Float { bits: old }, Shape::Float { bits: new }) => *old == *new,
-        (Shape::Known(old), Shape::Known(new)) | (Shape::Opaque(old), Shape::Opaque(new)) => {
-            same(old, new)
-        }
-        (
-            &Shape::Int {
-                signed,
-                bits,
-                nonzero,
-            },
-            &Shape::Int {
-                signed: is_signed,
-                bits: has_bits,
-                nonzero: is_nonzero,
-            },
-        ) => {
-            let range = if signed == is_signed {
-                has_bits >= bits
-            } else {
-                is_signed && has_bits > bits
-            };
-            let widens = range && (nonzero || !is_nonzero) && !(rules.buffered && has_bits == 128);
-            (signed == is_signed && bits == has_bits && nonzero == is_nonzero)
-                || (widens && !rules.exact)
-        }
-        (Shape::Char, Shape::Str) => !rules.exact,
+    let (inner, item) = ((Some(here), Step::Same), (Some(here), Step::Item));
+    let retyped = Fault::Retyped(locked, today);
+    match (locked.resolved(), today.resolved()) {
+        (Shape::Unit, Shape::Unit) | (Shape::Bool, Shape::Bool) => {}
+        (Shape::Char, Shape::Char) | (Shape::Str, Shape::Str) => {}
+        (Shape::Float { bits: old }, Shape::Float { bits: new }) if *old == *new => {}
+        (Shape::Known(old), Shape::Known(new)) | (Shape::Opaque(old), Shape::Opaque(new))
+            if same(old, new) => {}
+        (old @ Shape::Int { .. }, new @ Shape::Int { .. }) => integer(old, new, here, report),
+        (Shape::Char, Shape::Str) => here.allow(Change::CharToString, context, retyped, report),
+        (Shape::Json, Shape::Json) => detail(Change::RawJson, here, report),
         (Shape::With(old, locked), Shape::With(new, today)) if same(old, new) => {
-            // What the function makes of a wider type is not known.
-            return shape(
-                locked,
-                today,
-                below,
-                Step::Same,
-                Rules {
-                    exact: true,
-                    ..rules
-                },
-                report,
-            );
+            shape(locked, today, inner, context.with(CONVERTED), report);
         }
         (Shape::Option(locked), Shape::Option(today)) => {
-            return shape(locked, today, below, Step::Same, rules, report);
-        }
-        (Shape::Seq(locked), Shape::Seq(today)) | (Shape::Set(locked), Shape::Set(today)) => {
-            return shape(locked, today, below, Step::Item, rules, report);
-        }
-        // Earlier releases froze a heap as a set.
-        (Shape::Set(locked), Shape::Seq(item)) if today.detail().is_some() => {
-            return shape(locked, item, below, Step::Item, rules, report);
-        }
-        (Shape::Set(locked) | Shape::Array(_, locked), Shape::Seq(today)) if !rules.exact => {
-            return shape(locked, today, below, Step::Item, rules, report);
+            let context = context.with(rivals::of_none(locked, today, context.neighbors));
+            shape(locked, today, inner, context.without(DEFAULTED), report);
         }
         (Shape::Array(old, locked), Shape::Array(new, today)) if *old == *new => {
-            return shape(locked, today, below, Step::Item, rules, report);
+            shape(locked, today, item, context.apart(), report);
+        }
+        (Shape::Seq(old) | Shape::Set(old) | Shape::Array(_, old), Shape::Seq(new)) => {
+            // The lists that have a detail are heaps.
+            match (locked.resolved(), locked.detail(), today.detail()) {
+                (Shape::Seq(_), None, None) | (Shape::Seq(_), Some(_), Some(_)) => {}
+                (Shape::Array(..), _, None) => {
+                    here.allow(Change::ArrayToList, context, retyped, report)
+                }
+                (_, _, None) => here.allow(Change::SetToList, context, retyped, report),
+                (Shape::Set(_), None, Some(_)) => {
+                    here.allow(Change::KeepsMore, context, retyped, report)
+                }
+                _ => here.refuse(retyped, report),
+            }
+            shape(old, new, item, context.items(), report);
+        }
+        (Shape::Set(locked), Shape::Set(today)) => {
+            detail(Change::KeepsMore, here, report);
+            shape(locked, today, item, context.items(), report);
         }
         (Shape::Map(old_key, locked), Shape::Map(key, today)) => {
-            return shape(old_key, key, below, Step::Field("<key>"), rules, report)
-                && shape(locked, today, below, Step::Item, rules, report);
+            detail(Change::KeepsMore, here, report);
+            // A rival's keys may spell a number or a string.
+            let keys = context.items();
+            let keys = keys.with_if(context.hazards & OBJECT != 0, NUMBER | STRING);
+            shape(
+                old_key,
+                key,
+                (Some(here), Step::Field("<key>")),
+                keys,
+                report,
+            );
+            shape(locked, today, item, context.items(), report);
         }
         (Shape::Tuple(locked), Shape::Tuple(today)) if locked.len() == today.len() => {
-            each!(index, element in *locked => { require!(shape(element, today[index], below, Step::Index(index), rules, report)); });
-            true
+            each!(index, element in *locked => {
+                shape(element, today[index], (Some(here), Step::Index(index)), context.apart(), report);
+            });
         }
-        (Shape::Struct(locked), Shape::Struct(today)) => {
-            return record(
-                locked,
+        (Shape::Struct(_), Shape::Struct(today)) => {
+            let context = Context {
+                owner: Owner::Plain,
+                ..context
+            };
+            record(
                 today,
-                here,
-                Rules {
-                    owner: Owner::Plain,
-                    ..rules
+                None,
+                &Place {
+                    state: (locked, context),
+                    ..*here
                 },
                 report,
             );
         }
-        // A struct that has gained versions.
-        (
-            Shape::Struct(locked),
-            Shape::Enum(Enum {
-                tagging: Tagging::Bare,
-                variants:
-                    [
-                        Variant {
-                            versions: [first, ..],
-                            ..
-                        },
-                    ],
-                ..
-            }),
-        ) => match first.shape {
-            _ if rules.exact || Shape::Struct(*locked).takes_any_key() => {
-                return report.fault(
-                    here,
-                    rules.owner,
-                    Fault::Layout(variants::VERSION_KEY_TAKES),
-                );
-            }
-            Shape::Struct(today) => {
-                return record(
-                    locked,
-                    today,
-                    here,
-                    Rules {
-                        owner: Owner::Versioned(2),
-                        ..rules
-                    },
-                    report,
-                );
-            }
-            _ => false,
+        (Shape::Struct(_), Shape::Enum(today)) if matches!(today.tagging, Tagging::Bare) => {
+            versions::first_of_struct(today, here, report);
+        }
+        (Shape::Enum(locked), Shape::Enum(today)) => variants::all(locked, today, here, report),
+        (_, Shape::Option(today)) if rivals::stored_as(unrolled) & NULL == 0 => {
+            here.allow(Change::Optional, context, retyped, report);
+            shape(
+                locked,
+                today,
+                (above, step),
+                context.without(DEFAULTED),
+                report,
+            );
+        }
+        _ => here.refuse(retyped, report),
+    }
+}
+
+/// A type that contains itself is already being compared, at `first`. That covers this place too,
+/// unless more can go wrong here.
+const fn recurrence(first: &Place<'_>, context: Context<'_>, report: &mut Report<'_>) {
+    let (locked, before) = first.state;
+    if context.hazards & !before.hazards != 0
+        || (context.through_value && !before.through_value)
+        || (context.neighbors.is_some() && !context.is_repeat)
+    {
+        let context = Context {
+            is_repeat: true,
+            ..context.with(before.hazards)
+        };
+        shape(
+            locked,
+            first.shape,
+            (first.above, first.step),
+            context,
+            report,
+        );
+    }
+}
+
+const fn integer(old: &Shape, new: &Shape, here: &Place<'_>, report: &mut Report<'_>) {
+    let (
+        &Shape::Int {
+            signed,
+            bits,
+            nonzero,
         },
-        // One that gives them up before it has had a second.
-        (
-            Shape::Enum(Enum {
-                tagging: Tagging::Bare,
-                variants:
-                    [
-                        Variant {
-                            versions: [only], ..
-                        },
-                    ],
-                ..
-            }),
-            today @ Shape::Struct(_),
-        ) => {
-            return shape(only.shape, today, below, Step::Same, rules, report);
-        }
-        (Shape::Enum(locked), Shape::Enum(today)) => {
-            return kinds(locked, today, here, rules, report);
-        }
-        (_, Shape::Option(today)) if !rules.exact && is_never_null(locked) => {
-            return shape(locked, today, above, step, rules, report);
-        }
-        _ => false,
+        &Shape::Int {
+            signed: is_signed,
+            bits: has_bits,
+            nonzero: is_nonzero,
+        },
+    ) = (old, new)
+    else {
+        return;
     };
-    fits || report.fault(here, rules.owner, Fault::Retyped(locked, today))
-}
-
-/// Whether today's type keeps all that the locked one did, of what their JSON does not show.
-const fn keeps_detail(locked: &Shape, today: &Shape) -> bool {
-    match (locked.detail(), today.detail()) {
-        _ if matches!(today.resolved(), Shape::Option(_)) => true,
-        (Some(Detail::Ordered), None) => matches!(today.resolved(), Shape::Seq(_)),
-        (Some(Detail::Raw), None) | (Some(Detail::Ordered), Some(Detail::Unordered)) => false,
-        (None, Some(Detail::Unordered)) => matches!(locked, Shape::Set(_)),
-        _ => true,
+    let context = here.state.1;
+    if bits == 128 && context.through_value {
+        return here.refuse(Fault::ThroughValue, report);
+    }
+    if signed == is_signed && bits == has_bits && nonzero == is_nonzero {
+        return;
+    }
+    let has_range = if signed == is_signed {
+        has_bits >= bits
+    } else {
+        is_signed && has_bits > bits
+    };
+    let fault = Fault::Retyped(old, new);
+    match (has_range && (nonzero || !is_nonzero), has_bits) {
+        (true, 128) => here.allow(Change::WidestInteger, context, fault, report),
+        (true, _) => here.allow(Change::WiderInteger, context, fault, report),
+        (false, _) => here.refuse(fault, report),
     }
 }
 
-const fn is_never_null(locked: &Shape) -> bool {
-    match locked.resolved() {
-        Shape::Unit
-        | Shape::Json
-        | Shape::Opaque(_)
-        | Shape::With(..)
-        | Shape::Option(_)
-        | Shape::Up(_) => false,
-        Shape::Enum(kinds) => !any!(variant in kinds.variants => variant.untagged),
-        _ => true,
+/// Compares two types of one shape, where having a [`Detail`] means keeping more of the JSON.
+const fn detail(gain: Change, here: &Place<'_>, report: &mut Report<'_>) {
+    let (locked, context) = here.state;
+    let fault = Fault::Retyped(locked, here.shape);
+    match (locked.detail(), here.shape.detail()) {
+        (None, None) => {}
+        (None, Some(_)) => here.allow(gain, context, fault, report),
+        (Some(_), None) => here.refuse(fault, report),
+        (Some(Detail::Ordered), _) if matches!(locked.resolved(), Shape::Set(_)) => {}
+        (Some(_), Some(_)) if context.through_value => here.refuse(Fault::ThroughValue, report),
+        (Some(_), Some(_)) => {}
     }
 }
+
+/// Whether `today` reads `locked` among these hazards. Nothing is reported.
+const fn fits(locked: &Shape, today: &Shape, above: &Place<'_>, hazards: Hazards) -> bool {
+    let mut report = Report::silent();
+    let context = Context::of(Owner::Plain).with(hazards);
+    shape(
+        locked,
+        today,
+        (Some(above), Step::Same),
+        context,
+        &mut report,
+    );
+    report.is_empty()
+}
+
+/// Among these hazards, no change is harmless that reads one more value.
+const STRICTEST: Hazards = ANY_JSON | CONVERTED | BUFFERED;

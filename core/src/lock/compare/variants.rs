@@ -1,129 +1,218 @@
 //! Compares a locked enum with today's.
 
-use super::{Rules, record, shape};
-use crate::lock::path::{Place, Step};
+use super::fields::{nth_name, strictness};
+use super::keys;
+use super::versions::{self, version};
+use super::{Context, Place, STRICTEST, fits, rivals};
+use crate::lock::harmless::{BUFFERED, Change, DEFAULTED, TAKEN};
+use crate::lock::path::Step;
 use crate::lock::report::{Fault, Owner, Report};
-use crate::shape::{Enum, Fallback, Record, Shape, Tagging, Variant, Version, any, same};
-
-pub(super) const VERSION_KEY_TAKES: &str =
-    "it has gained a version key, which stored values may hold as data";
-
-const fn takes_any_key(kinds: &Enum) -> bool {
-    matches!(kinds.tagging, Tagging::Flat { .. } | Tagging::Bare)
-        && any!(variant in kinds.variants => any!(version in variant.versions => version.shape.takes_any_key()))
-}
+use crate::shape::{Enum, Fallback, Tagging, Variant, any, same};
 
 /// Compares what concerns all of an enum's variants.
 pub(in crate::lock) const fn layout(
     locked: &Enum,
     today: &Enum,
     here: &Place<'_>,
-    rules: Rules,
-    report: &mut Report,
-) -> bool {
+    report: &mut Report<'_>,
+) {
     let change = match (locked.tagging, today.tagging) {
         (Tagging::Flat { tag: old }, Tagging::Flat { tag })
         | (Tagging::Adjacent { tag: old, .. }, Tagging::Adjacent { tag, .. })
             if !same(old, tag) =>
         {
-            "the tag was changed"
+            Some("the tag was changed")
         }
         (Tagging::Adjacent { content: old, .. }, Tagging::Adjacent { content, .. })
             if !same(old, content) =>
         {
-            "the content key was changed"
+            Some("the content key was changed")
         }
         (Tagging::Flat { .. }, Tagging::Flat { .. })
         | (Tagging::Adjacent { .. }, Tagging::Adjacent { .. })
         | (Tagging::External, Tagging::External)
         | (Tagging::Untagged, Tagging::Untagged)
-        | (Tagging::Bare, Tagging::Bare) => "",
+        | (Tagging::Bare, Tagging::Bare) => None,
         (Tagging::External, _) if today.version_key.is_some() => {
-            "the layout was changed from external, which `#[event(external)]` keeps"
+            Some("the layout was changed from external, which `#[event(external)]` keeps")
         }
-        _ => "the layout was changed",
+        _ => Some("the layout was changed"),
     };
-    let keeps_fallback = match (locked.fallback, today.fallback) {
-        (Fallback::Error, Fallback::Error) | (Fallback::Unknown, Fallback::Unknown) => true,
-        (Fallback::Other(old), Fallback::Other(new)) => {
-            today.variants[new].answers_to(locked.variants[old].name)
+    if let Some(change) = change {
+        return here.refuse(Fault::Layout(change), report);
+    }
+    let context = here.state.1;
+    match (locked.version_key, today.version_key) {
+        (None, None) => {}
+        (Some(old), Some(new)) if same(old, new) => {}
+        (Some(_), Some(_)) if matches!(context.owner, Owner::Kind(_)) || locked.is_versioned() => {
+            here.refuse(Fault::Layout("the version key was changed"), report);
         }
+        (_, Some(key)) => versions::new_key(key, here, report),
+        (Some(_), None) => {
+            let change = "it no longer derives `EventSourced`, and serde's own derive reads less";
+            here.refuse(Fault::Layout(change), report);
+        }
+    }
+    strictness(locked.denies_unknown, today.denies_unknown, here, report);
+    let fault = Fault::Layout("the variant that takes unknown kinds was changed or removed");
+    match (locked.fallback, today.fallback) {
+        (Fallback::Error, Fallback::Error) | (Fallback::Unknown, Fallback::Unknown) => {}
+        (Fallback::Other(old), Fallback::Other(new))
+            if today.variants[new].answers_to(locked.variants[old].name) => {}
         (Fallback::Error, _) => {
-            !rules.exact && !any!(variant in locked.variants => variant.untagged)
+            let context = context.with(rivals(None, locked.variants, context.neighbors));
+            here.allow(
+                Change::NewFallback,
+                context,
+                Fault::Layout("it now takes unknown kinds"),
+                report,
+            );
         }
-        _ => false,
-    };
-    let change = match (locked.version_key, today.version_key) {
-        _ if !change.is_empty() => change,
-        // A nested type may still choose another key while it has never written one.
-        (Some(old), Some(new))
-            if !same(old, new)
-                && (matches!(rules.owner, Owner::Kind(_))
-                    || locked.is_versioned()
-                    || takes_any_key(locked)) =>
-        {
-            "the version key was changed"
-        }
-        (None, Some(_)) if rules.exact || takes_any_key(locked) => VERSION_KEY_TAKES,
-        (Some(_), None) if !matches!(today.tagging, Tagging::External) => {
-            "it no longer derives `EventSourced`, and serde's own derive reads less"
-        }
-        _ if today.denies_unknown != locked.denies_unknown
-            && (today.denies_unknown || rules.exact) =>
-        {
-            "`deny_unknown_fields` was changed"
-        }
-        _ if !keeps_fallback => "the variant that takes unknown kinds was changed or removed",
-        _ => return true,
-    };
-    report.fault(here, rules.owner, Fault::Layout(change))
+        _ => here.refuse(fault, report),
+    }
 }
 
-pub(super) const fn kinds(
-    locked: &Enum,
-    today: &Enum,
-    here: &Place<'_>,
-    rules: Rules,
-    report: &mut Report,
-) -> bool {
-    let owner = if today.version_key.is_some() {
-        Owner::Versioned(2)
-    } else {
+/// Compares a nested enum, or a struct with versions.
+pub(super) const fn all(locked: &Enum, today: &Enum, here: &Place<'_>, report: &mut Report<'_>) {
+    let is_serdes = today.version_key.is_none();
+    let mut context = here.state.1;
+    context.owner = if is_serdes {
         Owner::Plain
+    } else {
+        Owner::Versioned(2)
     };
-    let buffered = rules.buffered
-        || (today.version_key.is_none() && !matches!(today.tagging, Tagging::External));
-    let rules = Rules {
-        owner,
-        buffered,
-        ..rules
+    let here = &Place {
+        state: (here.state.0, context),
+        ..*here
     };
-    require!(layout(locked, today, here, rules, report));
-
+    let faults = report.count();
+    layout(locked, today, here, report);
     // serde tries the tagged variants, and then each untagged one in order.
     let (old_tagged, new_tagged) = (count_tagged(locked), count_tagged(today));
     let has_untagged = old_tagged < locked.variants.len();
-    if !has_untagged && new_tagged < today.variants.len() {
+    if report.count() > faults {
+        return;
+    } else if !has_untagged && new_tagged < today.variants.len() {
         let change = "a first untagged variant makes serde buffer the others, and then read less";
-        return report.fault(here, owner, Fault::Layout(change));
+        return here.refuse(Fault::Layout(change), report);
     }
+
+    if locked.version_key.is_none() && !is_serdes {
+        context = versions::read_by_foldlog(context);
+    }
+    let is_direct = matches!(today.tagging, Tagging::External) && !has_untagged;
+    context = context.with_if(is_serdes && !is_direct, BUFFERED);
+    // An enum's derived default is a unit variant.
+    if !matches!(today.tagging, Tagging::Bare) {
+        context = context.without(DEFAULTED);
+    }
+    let of_tagged = context.with(rivals(None, locked.variants, context.neighbors));
     each!(index, old in locked.variants => {
-        let at = if old.untagged { Some(new_tagged + index - old_tagged) } else { find(today, old.name, index) };
-        let new = match at {
-            Some(at) if at < today.variants.len() => &today.variants[at],
-            _ => return report.fault(here, owner, Fault::VariantRemoved(old.name)),
+        let (at, step) = match old.untagged {
+            true => (Some(new_tagged + index - old_tagged), Step::Index(index - old_tagged)),
+            false => (counterpart(today, old.name, index), Step::Variant(old.name)),
         };
-        let rules = Rules { exact: rules.exact || (has_untagged && index + 1 < locked.variants.len()), buffered: buffered || has_untagged, owner };
-        let step = if old.untagged { Step::Index(index - old_tagged) } else { Step::Variant(old.name) };
-        require!(!rules.exact || new.versions.len() <= old.versions.len() || report.fault(here, owner, Fault::Claims));
-        each!(number, _version in old.versions => {
-            let owner = if today.version_key.is_some() { Owner::Versioned(old.newest() + 1) } else { owner };
-            require!(version((old, new), number, today, here, step, Rules { owner, ..rules }, report));
-        });
+        match at {
+            Some(at) if at < today.variants.len() => {
+                let (new, later) = (&today.variants[at], locked.variants.split_at(index + 1).1);
+                let mut context = if old.untagged {
+                    context.with(rivals(Some(new), later, context.neighbors))
+                } else {
+                    of_tagged
+                };
+                if !is_serdes {
+                    context.owner = Owner::Versioned(old.newest() + 1);
+                }
+                let faults = report.count();
+                if !old.untagged {
+                    names((locked, old), (today, at), context, here, report);
+                }
+                each!(number, _version in old.versions => {
+                    version((old, new), number, today, (here, step), context, report);
+                });
+                if old.untagged && report.count() == faults && has_moved(old, today, at, here) {
+                    here.refuse(Fault::Layout("an untagged variant seems to have another before it now"), report);
+                }
+            }
+            _ => here.refuse(Fault::VariantRemoved(old.name), report),
+        }
     });
-    let may_claim = (has_untagged && new_tagged > old_tagged)
-        || (rules.exact && today.variants.len() > locked.variants.len());
-    !may_claim || report.fault(here, owner, Fault::Claims)
+
+    let untagged_end = new_tagged + locked.variants.len() - old_tagged;
+    each!(index, new in today.variants => {
+        if index >= untagged_end {
+            here.allow(Change::NewVariant, context, Fault::NewVariant(""), report);
+        } else if !new.untagged && is_new(locked, today, index) {
+            let mut is_taken = false;
+            let mut nth = 0;
+            while let Some(name) = nth_name(new.name, new.aliases, nth) {
+                is_taken |= is_name_taken(locked, name, context);
+                nth += 1;
+            }
+            here.allow(Change::NewVariant, of_tagged.with_if(is_taken, TAKEN), Fault::NewVariant(new.name), report);
+        }
+    });
+}
+
+/// Whether the untagged variant `old` may now stand further on than `at`. It has no name to go by.
+/// So if the variant in its place differs from it, no later one may read its values too.
+const fn has_moved(old: &Variant, today: &Enum, at: usize, here: &Place<'_>) -> bool {
+    const fn reads(new: &Variant, old: &Variant, here: &Place<'_>, hazards: u16) -> bool {
+        let (old, new) = (&old.versions[0], &new.versions[0]);
+        old.unit == new.unit && fits(old.shape, new.shape, here, hazards)
+    }
+    any!(later in today.variants.split_at(at + 1).1 => reads(later, old, here, 0))
+        && !reads(&today.variants[at], old, here, STRICTEST)
+}
+
+/// Checks that the tagged variant at `at` is given the names of `old`, and none that meant
+/// something else.
+pub(in crate::lock) const fn names(
+    (locked, old): (&Enum, &Variant),
+    (today, at): (&Enum, usize),
+    context: Context<'_>,
+    here: &Place<'_>,
+    report: &mut Report<'_>,
+) {
+    let new = &today.variants[at];
+    if old.aliases.is_empty() && new.aliases.is_empty() {
+        return;
+    }
+    each!(_index, alias in old.aliases => {
+        if !new.answers_to(alias) {
+            report.fault(here, context.owner, Fault::AliasRemoved(alias), None);
+        }
+    });
+    let mut index = 0;
+    while let Some(name) = nth_name(new.name, new.aliases, index) {
+        // An alias that an earlier variant answers to as well has no effect.
+        let is_read = index == 0 || matches!(reader_of(today, name), Some(reader) if reader == at);
+        let owner = reader_of(locked, name);
+        // After a merge of two branches, the file may hold one variant under both of its names.
+        let is_own = old.answers_to(name)
+            || matches!(owner, Some(owner) if locked.variants[owner].answers_to(old.name));
+        if is_read && !is_own {
+            let context = context.with_if(is_name_taken(locked, name, context), TAKEN);
+            let fault = match owner {
+                Some(_) => Fault::MergedVariants(old.name, name),
+                None => Fault::NewVariant(name),
+            };
+            here.allow(Change::NewName, context, fault, report);
+        }
+        index += 1;
+    }
+}
+
+const fn is_name_taken(locked: &Enum, name: &str, context: Context<'_>) -> bool {
+    reader_of(locked, name).is_some()
+        || (matches!(locked.tagging, Tagging::External) && keys::is_taken(name, context.neighbors))
+}
+
+const fn is_new(locked: &Enum, today: &Enum, index: usize) -> bool {
+    !any!(old in locked.variants => !old.untagged
+        && today.variants[index].answers_to(old.name)
+        && matches!(counterpart(today, old.name, index), Some(at) if at == index))
 }
 
 const fn count_tagged(kinds: &Enum) -> usize {
@@ -132,108 +221,24 @@ const fn count_tagged(kinds: &Enum) -> usize {
     count
 }
 
-/// The index of the tagged variant that answers to `name`. The search starts at `hint`.
-pub(in crate::lock) const fn find(kinds: &Enum, name: &str, hint: usize) -> Option<usize> {
-    each!(step, _variant in kinds.variants => {
-        let index = (hint + step) % kinds.variants.len();
-        if !kinds.variants[index].untagged && kinds.variants[index].answers_to(name) {
+/// The index of the tagged variant that is called `name`, or else has it as an alias. The search
+/// starts at `hint`.
+pub(in crate::lock) const fn counterpart(today: &Enum, name: &str, hint: usize) -> Option<usize> {
+    each!(step, _variant in today.variants => {
+        let index = (hint + step) % today.variants.len();
+        if same(today.variants[index].name, name) && !today.variants[index].untagged {
+            return Some(index);
+        }
+    });
+    reader_of(today, name)
+}
+
+/// The index of the variant that serde gives `name` to, which is the first that answers to it.
+pub(in crate::lock) const fn reader_of(kinds: &Enum, name: &str) -> Option<usize> {
+    each!(index, variant in kinds.variants => {
+        if !variant.untagged && variant.answers_to(name) {
             return Some(index);
         }
     });
     None
-}
-
-/// Compares the version at `index` of a locked variant with today's, in the enum `kinds`.
-pub(in crate::lock) const fn version(
-    (old, new): (&Variant, &Variant),
-    index: usize,
-    kinds: &Enum,
-    above: &Place<'_>,
-    step: Step<'_>,
-    rules: Rules,
-    report: &mut Report,
-) -> bool {
-    let here = &Place {
-        above: Some(above),
-        shape: &Shape::Unit,
-        step,
-    };
-    each!(_index, alias in old.aliases => {
-        require!(new.answers_to(alias) || report.fault(here, rules.owner, Fault::AliasRemoved(alias)));
-    });
-    if index >= new.versions.len() {
-        return report.fault(here, rules.owner, Fault::VersionRemoved(index as u32 + 1));
-    }
-    if let Some(key) = changed_origin(&old.versions[index], &new.versions[index]) {
-        return report.fault(here, rules.owner, Fault::OriginChanged(key));
-    }
-    let (
-        Version {
-            shape: locked,
-            unit: was_unit,
-            ..
-        },
-        Version {
-            shape: today,
-            unit: is_unit,
-            ..
-        },
-    ) = (old.versions[index], new.versions[index]);
-    // Only foldlog's reader, and serde's for a flat enum, take a unit variant for one with no fields.
-    let takes_unit_for_empty = matches!(kinds.tagging, Tagging::Flat { .. })
-        || (kinds.version_key.is_some() && matches!(today, Shape::Struct(_)));
-    match (locked, today) {
-        _ if was_unit && is_unit => true,
-        _ if was_unit != is_unit && !takes_unit_for_empty => report.fault(
-            here,
-            rules.owner,
-            Fault::Retyped(
-                if was_unit { &Shape::Unit } else { locked },
-                if is_unit { &Shape::Unit } else { today },
-            ),
-        ),
-        // The variant's own fields, whose fix goes on the variant.
-        (Shape::Struct(locked), Shape::Struct(fields)) => {
-            let locked = Record {
-                denies_unknown: locked.denies_unknown || (was_unit && fields.denies_unknown),
-                ..*locked
-            };
-            record(
-                &locked,
-                fields,
-                &Place {
-                    above: Some(above),
-                    shape: today,
-                    step,
-                },
-                rules,
-                report,
-            )
-        }
-        _ => shape(locked, today, Some(above), step, rules, report),
-    }
-}
-
-/// A locked key that is no longer added, renamed or kept as it was.
-const fn changed_origin(locked: &Version, today: &Version) -> Option<&'static str> {
-    each!(_index, old in locked.origins => {
-        let is_same = any!(new in today.origins => same(old.0, new.0) && match (old.1, new.1) {
-            (Some(old), Some(new)) => same(old, new),
-            (old, new) => old.is_none() && new.is_none(),
-        });
-        // A field that is gone or renamed is reported as that.
-        if !is_same && is_named(today.shape, old.0) {
-            return Some(old.0);
-        }
-    });
-    each!(_index, new in today.origins => {
-        if is_named(locked.shape, new.0) && !any!(old in locked.origins => same(old.0, new.0)) {
-            return Some(new.0);
-        }
-    });
-    None
-}
-
-const fn is_named(shape: &Shape, key: &str) -> bool {
-    matches!(shape, Shape::Struct(record) if any!(field in record.fields => !field.flatten && same(field.name, key)))
 }

@@ -69,7 +69,7 @@ fn parse(bytes: &[u8]) -> Result<Vec<Sample>, (usize, String)> {
     })?;
     let (mut rows, mut has_format) = (Vec::new(), false);
     for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
-        let fault = match line.trim().split_whitespace().collect::<Vec<_>>()[..] {
+        let fault = match line.split_whitespace().collect::<Vec<_>>()[..] {
             _ if line.trim().contains('\r') => {
                 "this line ends in a lone carriage return; save the file with LF or CRLF line ends"
             }
