@@ -31,13 +31,13 @@ pub fn derive_immutable(input: TokenStream) -> TokenStream {
 }
 
 fn expand(derive: Derive, input: proc_macro2::TokenStream) -> proc_macro2::TokenStream {
-    let mut input = match parse::input(input) {
+    let input = match parse::input(input) {
         Ok(input) => input,
         Err(error) => return error.into_compile_error(),
     };
-    let (mended, errors) = (parse::mend(&mut input), errors::Errors::default());
+    let errors = errors::Errors::default();
     let item = analyse::item(derive, &input, &errors);
-    let code = item.map(|item| emit::item(&item, mended.is_none() && errors.is_empty()));
-    let errors = mended.unwrap_or_else(|| errors.into_tokens());
+    let code = item.map(|item| emit::item(&item, errors.is_empty()));
+    let errors = errors.into_tokens();
     quote::quote!(#errors #code)
 }

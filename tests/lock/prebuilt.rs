@@ -32,8 +32,8 @@ pub(crate) fn flags() -> &'static [String] {
 }
 
 /// Compiles a program that uses foldlog and serde to the path of `source` without its extension.
-#[track_caller]
-pub(crate) fn compile(source: &Path) {
+/// The error is what rustc printed.
+pub(crate) fn compile(source: &Path) -> Result<(), String> {
     let output = Command::new(Path::new(env!("CARGO")).with_file_name("rustc"))
         .args([
             "--edition=2024",
@@ -47,11 +47,10 @@ pub(crate) fn compile(source: &Path) {
         .arg(source.with_extension(""))
         .output()
         .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    match output.status.success() {
+        true => Ok(()),
+        false => Err(String::from_utf8_lossy(&output.stderr).into()),
+    }
 }
 
 fn is_called(file: &Path, start: &str) -> bool {

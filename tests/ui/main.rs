@@ -3,6 +3,10 @@
 //! Each mistake in a case is marked `// error`. After a change, review the new messages with
 //! `TRYBUILD=overwrite cargo test --test ui` and `git diff`.
 
+mod invalid_rust;
+#[path = "../lock/prebuilt.rs"]
+mod prebuilt;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};

@@ -1,6 +1,6 @@
 //! The rules about names and layouts, checked on the finished model.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use quote::ToTokens;
 use syn::Member;
@@ -109,12 +109,15 @@ fn suits_layout(item: &Item, kind: &Kind, version: &Version, errors: &Errors) {
 
 fn distinct_field_names(version: &Version, reserved: &[(&str, String)], errors: &Errors) {
     let blamed = |field: &Field| field.member.to_token_stream();
-    let mut seen = BTreeSet::new();
+    let (mut seen, mut members) = (BTreeSet::new(), HashSet::new());
     for field in version
         .fields
         .iter()
         .filter(|field| matches!(field.member, Member::Named(_)))
     {
+        if !members.insert(&field.member) {
+            errors.at(blamed(field), "this field is declared twice; remove one");
+        }
         for key in field.wire.keys() {
             if let Some((_, clash)) = reserved.iter().find(|(reserved, _)| reserved == key) {
                 errors.at(blamed(field), format!("this field's key {clash}"));

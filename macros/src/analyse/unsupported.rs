@@ -173,7 +173,7 @@ pub(super) fn field(
     {
         errors.at(old, "this field has no name on the wire, so it needs no version to be renamed; remove `renamed_from`");
     }
-    References(errors).visit_type(&field.ty);
+    TypeCheck(errors).visit_type(&field.ty);
 }
 
 fn unread(written: &str) -> String {
@@ -186,10 +186,10 @@ fn is_called(ty: &Type, name: &str) -> bool {
     matches!(serde_derive_internals::ungroup(ty), Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == name))
 }
 
-/// A reference lacks three traits, so leaving it to rustc would give three errors.
-struct References<'a>(&'a Errors);
+/// Refuses the types about which rustc's own errors would mislead.
+struct TypeCheck<'a>(&'a Errors);
 
-impl Visit<'_> for References<'_> {
+impl Visit<'_> for TypeCheck<'_> {
     fn visit_type(&mut self, ty: &Type) {
         match ty {
             Type::Reference(reference) if reference.mutability.is_some() => {
@@ -203,6 +203,9 @@ impl Visit<'_> for References<'_> {
             {
                 self.0.at(ty, "an event is read back from a file, so it cannot hold a reference; use an owned type such as `String`");
             }
+            Type::ImplTrait(_) => self
+                .0
+                .at(ty, "a field cannot be `impl Trait`; name its type"),
             _ if is_called(ty, "PhantomData") => {}
             _ => syn::visit::visit_type(self, ty),
         }

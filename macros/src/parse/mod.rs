@@ -3,15 +3,12 @@
 pub(crate) mod event;
 mod keys;
 pub(crate) mod lock_file;
-mod mend;
 pub(crate) mod serde;
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Attribute, DeriveInput};
-
-pub(crate) use self::mend::mend;
 
 /// Parses the type with `Self` spelt out, since its fields are about to appear in other types.
 pub(crate) fn input(tokens: TokenStream) -> syn::Result<DeriveInput> {

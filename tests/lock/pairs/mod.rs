@@ -93,7 +93,7 @@ impl Program {
             String::from_iter(readers),
         );
         fs::write(path("pairs.rs"), source).unwrap();
-        prebuilt::compile(&path("pairs.rs"));
+        prebuilt::compile(&path("pairs.rs")).unwrap_or_else(|errors| panic!("{errors}"));
 
         let question = |pair: &Pair| Question {
             types: pair.types,
