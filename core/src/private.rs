@@ -4,7 +4,7 @@
 
 pub use {serde, serde_json};
 
-pub use crate::event::{schema, upcast, vet};
+pub use crate::event::{field_traits, schema, upcast};
 pub use crate::immutable::derived;
 #[cfg(feature = "std")]
 pub use crate::jsonl::reader::stored_lines;
@@ -16,7 +16,7 @@ pub mod json {
 
 pub mod shape {
     pub use crate::shape::{
-        Detail, Enum, Fallback, Field, Id, Named, Note, Notes, Record, Shape, Tagging, Variant,
+        Detail, Enum, Fallback, Field, Id, Named, Note, Notes, Shape, Struct, Tagging, Variant,
         Version,
     };
 }

@@ -35,7 +35,7 @@ pub enum Shape {
     Array(usize, &'static Shape),
     Tuple(&'static [&'static Shape]),
     Map(&'static Shape, &'static Shape),
-    Struct(Record),
+    Struct(Struct),
     Enum(Enum),
     /// A derived type, which may contain itself, or a library type with a [`Detail`].
     Named(Named),
@@ -46,7 +46,7 @@ pub enum Shape {
 }
 
 #[derive(Clone, Copy)]
-pub struct Record {
+pub struct Struct {
     pub fields: &'static [Field],
     pub denies_unknown: bool,
 }
@@ -262,7 +262,7 @@ impl Shape {
     pub const fn has_key(&self, key: &str) -> bool {
         match self.resolved() {
             Shape::Option(inner) => inner.has_key(key),
-            Shape::Struct(record) => record.has_key(key),
+            Shape::Struct(structure) => structure.has_key(key),
             Shape::Enum(kinds) => kinds.has_key(key),
             _ => false,
         }
@@ -273,15 +273,15 @@ impl Shape {
         match self.resolved() {
             Shape::Map(..) | Shape::Json | Shape::Opaque(_) | Shape::With(..) => true,
             Shape::Option(inner) => inner.takes_any_key(),
-            Shape::Struct(record) => {
-                any!(field in record.fields => field.flatten && field.shape.takes_any_key())
+            Shape::Struct(structure) => {
+                any!(field in structure.fields => field.flatten && field.shape.takes_any_key())
             }
             _ => false,
         }
     }
 }
 
-impl Record {
+impl Struct {
     pub const fn has_key(&self, key: &str) -> bool {
         any!(field in self.fields => if field.flatten {
             field.shape.has_key(key)

@@ -31,12 +31,12 @@ impl Errors {
         self.count() == 0
     }
 
-    /// A field is checked once for each version that has it, but each token is blamed only once.
+    /// A field is checked once for each version that has it, but each token gets only one error.
     pub(crate) fn into_tokens(self) -> TokenStream {
-        let mut blamed = BTreeSet::new();
+        let mut reported = BTreeSet::new();
         let errors = self.0.into_inner().into_iter();
         errors
-            .filter(|error| blamed.insert(format!("{:?}", error.span())))
+            .filter(|error| reported.insert(format!("{:?}", error.span())))
             .map(syn::Error::into_compile_error)
             .collect()
     }

@@ -1,7 +1,7 @@
 //! The derive macros of [foldlog](https://docs.rs/foldlog), which re-exports and documents them.
 //!
 //! A derive goes through three stages: `parse` reads the attributes, `analyse` makes a `model` of
-//! every version and checks it, and `emit` writes one generated item a file. Errors are collected
+//! every version and checks it, and `emit` has a file for each generated item. Errors are collected
 //! on the way and never stop a stage, so that one mistake gives one error.
 
 mod analyse;

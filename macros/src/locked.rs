@@ -6,7 +6,7 @@ pub(crate) struct LockFile {
     pub envelopes: Vec<(usize, Shape)>,
 }
 
-/// As foldlog's `Shape`. A `&'static str` is the name of the variant there.
+/// The counterpart of foldlog's `Shape`. A `&'static str` is the name of the variant there.
 pub(crate) enum Shape {
     Leaf(&'static str),
     Int {

@@ -29,7 +29,7 @@ pub(crate) struct Item {
     pub denies_unknown: bool,
     pub expecting: Option<String>,
     /// Set when the fields do not tell what is on the wire.
-    pub disguise: Option<Disguise>,
+    pub custom_format: Option<CustomFormat>,
     /// The variants in their order, and then the retired kinds.
     pub kinds: Vec<Kind>,
     pub lock: Option<Lock>,
@@ -51,7 +51,7 @@ pub(crate) enum Layout {
     Envelope(usize),
 }
 
-pub(crate) enum Disguise {
+pub(crate) enum CustomFormat {
     Opaque,
     /// `from` or `try_from`, and the type that is read.
     Converted(&'static str, Box<Type>),
@@ -60,7 +60,7 @@ pub(crate) enum Disguise {
 pub(crate) struct Lock {
     pub attribute: LitStr,
     pub path: String,
-    /// `None` if it is missing, which only the first freeze gets past.
+    /// `None` if it is missing, which compiles only during the first freeze.
     pub file: Option<LockFile>,
 }
 
@@ -95,7 +95,7 @@ pub(crate) struct Version {
     pub fields: Vec<Field>,
     /// The variant's own `serialize_with` and `deserialize_with`.
     pub with: With,
-    /// How to make it of the version before. `None` for the first.
+    /// How to make it from the version before. `None` for the first.
     pub upcast: Option<Upcast>,
     /// The keys that later versions introduce, with the version that does.
     pub later: Vec<(String, u32)>,
@@ -112,12 +112,12 @@ pub(crate) enum Style {
 
 pub(crate) enum Upcast {
     /// One source for each field of the new version.
-    Fields(Vec<Source>),
+    Fields(Vec<FieldSource>),
     Reshape(Expr),
 }
 
 #[derive(Clone)]
-pub(crate) enum Source {
+pub(crate) enum FieldSource {
     Kept(Member),
     Converted(Member, Expr),
     Added(Initial),
@@ -274,7 +274,8 @@ impl Version {
             return false;
         };
         self.fields.iter().zip(sources).any(|(field, source)| {
-            matches!(source, Source::Added(_)) && (self.style != Style::Named || field.wire.flatten)
+            matches!(source, FieldSource::Added(_))
+                && (self.style != Style::Named || field.wire.flatten)
         })
     }
 

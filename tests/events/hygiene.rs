@@ -290,5 +290,5 @@ fn types_can_be_named_like_the_derives_own() {
             assert_eq!(serde_json::to_string(&event).unwrap(), line);
         })*};
     }
-    named!(A D P S T Anchor Field Header Payload SaidV1 Scope Types Vetted Visitor Written);
+    named!(A D P S T Anchor Field Header Payload SaidV1 Scope Types Probed Visitor Written);
 }

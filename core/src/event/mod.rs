@@ -1,10 +1,10 @@
 //! The traits that `#[derive(EventSourced)]` implements.
 
+pub mod field_traits;
 pub(crate) mod object;
 pub mod schema;
 mod unknown;
 pub mod upcast;
-pub mod vet;
 
 use serde::Serialize;
 use serde::de::{DeserializeOwned, MapAccess};

@@ -6,7 +6,7 @@ use alloc::string::String;
 use core::cell::Cell;
 
 use super::Unknown;
-use crate::shape::{Enum, Fallback, Field, Record, Shape, Tagging, Variant, any, same};
+use crate::shape::{Enum, Fallback, Field, Shape, Struct, Tagging, Variant, any, same};
 
 /// The one key besides the tag and the version that no event may use.
 pub(crate) const LOG_KEY: &str = "_log";
@@ -101,7 +101,7 @@ impl Schema {
 impl Envelope {
     pub const HOLE: &'static Shape = &Shape::Known("event");
 
-    pub const fn record(&self) -> &'static Record {
+    pub const fn record(&self) -> &'static Struct {
         match self.shape {
             Shape::Struct(record) => record,
             _ => panic!("an envelope is a struct"),

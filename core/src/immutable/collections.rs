@@ -11,7 +11,7 @@ use core::ops::{Bound, Range, RangeBounds, RangeInclusive};
 
 use super::Immutable;
 use super::derived::InMemory;
-use crate::shape::{Enum, Fallback, Field, Record, Shape, Tagging, Variant, Version, detailed};
+use crate::shape::{Enum, Fallback, Field, Shape, Struct, Tagging, Variant, Version, detailed};
 
 macro_rules! wrappers {
     ($([$($params:tt)*] $ty:ty, |$this:ident| $inner:expr, $own:expr;)*) => {$(
@@ -252,7 +252,7 @@ impl<T: Immutable, E: Immutable> Immutable for Result<T, E> {
 
 impl<T: Immutable> Immutable for Bound<T> {
     const SHAPE: &'static Shape = external! {
-        "Unbounded": &Shape::Struct(Record { fields: &[], denies_unknown: false }), true;
+        "Unbounded": &Shape::Struct(Struct { fields: &[], denies_unknown: false }), true;
         "Included": T::SHAPE, false;
         "Excluded": T::SHAPE, false;
     };
@@ -316,7 +316,7 @@ macro_rules! ranges {
 }
 
 ranges! {
-    Range => &Shape::Struct(Record {
+    Range => &Shape::Struct(Struct {
         fields: &[required("start", T::SHAPE), required("end", T::SHAPE)],
         denies_unknown: true,
     }), |range| [&range.start, &range.end];

@@ -16,7 +16,7 @@ use super::sieve::{Catch, Sieve};
 use crate::event::EventSourced;
 use crate::event::schema::{Envelope, Route, Want};
 use crate::event::upcast::UpcastError;
-use crate::shape::{Field, Record};
+use crate::shape::{Field, Struct};
 
 const fn envelope<W: EventSourced>() -> Envelope {
     W::SCHEMA
@@ -126,7 +126,7 @@ where
 
 /// Sets the envelope's own entries aside, as text.
 struct Own<'de> {
-    record: &'static Record,
+    record: &'static Struct,
     entries: Vec<(Cow<'de, str>, &'de RawValue)>,
 }
 

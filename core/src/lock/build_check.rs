@@ -2,14 +2,14 @@
 
 #![allow(missing_docs)]
 
-use super::compare::{self, Context, Neighbors, Place};
+use super::compare::{self, Comparison, Context, Neighbors};
 use super::path::Step;
 use super::report::{Fault, MAX_LEN, Owner, Report, Subject};
 use crate::event::schema::Schema;
 use crate::shape::{Enum, Field, Shape, same};
 
-const fn root<'a>(today: &'a Shape, locked: &'a Shape, context: Context<'a>) -> Place<'a> {
-    Place {
+const fn root<'a>(today: &'a Shape, locked: &'a Shape, context: Context<'a>) -> Comparison<'a> {
+    Comparison {
         above: None,
         shape: today,
         step: Step::Same,
@@ -129,7 +129,7 @@ pub const fn check_envelope(schema: &Schema) {
         if *depth == schema.depth() && matches!(locked, Shape::Struct(_)) {
             let mut text = [0; MAX_LEN];
             let mut report = Report::new(Subject::Envelope, &mut text);
-            compare::record(
+            compare::structure(
                 envelope.record(),
                 None,
                 &root(envelope.shape, locked, context),

@@ -76,11 +76,11 @@ pub(super) fn write(lock: &Lock, path: &Path, today: &[String]) -> io::Result<()
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
         text => text?,
     };
-    let (disk_facts, compiled_facts) = (
-        render::facts(&on_disk),
-        render::facts(lock.text.unwrap_or_default()),
+    let (disk_entries, compiled_entries) = (
+        render::entries(&on_disk),
+        render::entries(lock.text.unwrap_or_default()),
     );
-    let (mut file, compiled) = (sections(&disk_facts), sections(&compiled_facts));
+    let (mut file, compiled) = (sections(&disk_entries), sections(&compiled_entries));
     let today = sections(today);
     for (name, lines) in today {
         let found = file.insert(name, lines.clone());

@@ -9,8 +9,9 @@ use alloc::vec::Vec;
 /// A set of the circumstances in which a change that is otherwise harmless is not.
 pub(super) type Hazards = u16;
 
-/// JSON types, as what a rival holds. A rival is a value that is read correctly only because this
-/// shape fails to read it first, such as that of a later untagged variant.
+/// The first six hazards are JSON types. Each means that some stored value has that type in it, and
+/// is read correctly only because this shape fails to read it first. Such a value is called a rival.
+/// The values of a later untagged variant are an example.
 pub(super) const NULL: Hazards = 1;
 pub(super) const BOOL: Hazards = 1 << 1;
 pub(super) const NUMBER: Hazards = 1 << 2;

@@ -76,7 +76,7 @@ const HOW_TO_FREEZE: &str =
 
 /// Fails unless the lock holds each of today's lines.
 fn check_shapes(lock: &Lock, path: impl fmt::Display, today: &[String]) -> Result<(), String> {
-    let frozen = render::facts(lock.text.unwrap_or_default());
+    let frozen = render::entries(lock.text.unwrap_or_default());
     let missing: Vec<&str> = today
         .iter()
         .filter(|line| !frozen.contains(*line))

@@ -1,14 +1,14 @@
-//! A place in a shape, as a list that lives on the stack, since constants cannot allocate.
+//! The path to a place in a shape: a linked list on the stack, since constants cannot allocate.
 
 use crate::shape::{Id, Shape, same};
 
-pub(super) struct Place<'a, T> {
-    pub above: Option<&'a Place<'a, T>>,
+pub(super) struct ShapePath<'a, T> {
+    pub above: Option<&'a ShapePath<'a, T>>,
     /// Today's shape here, with its links unresolved.
     pub shape: &'a Shape,
     /// How this place is reached from the one above.
     pub step: Step<'a>,
-    /// What the walk knew on arriving here.
+    /// What the code that walks the shape keeps for this place.
     pub state: T,
 }
 
@@ -22,7 +22,7 @@ pub(super) enum Step<'a> {
     Item,
 }
 
-impl<'a, T> Place<'a, T> {
+impl<'a, T> ShapePath<'a, T> {
     /// If `shape`, right below this place, is a type that encloses it: how far above it that is.
     pub(super) const fn steps_to(&self, shape: &Shape) -> Option<usize> {
         let (mut place, mut steps) = (Some(self), 1);

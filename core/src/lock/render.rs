@@ -7,10 +7,10 @@ use alloc::vec::Vec;
 
 use super::compare::{field_reading, rivals, variant_reading};
 use super::harmless::ARRAY;
-use super::path::{self, Step};
+use super::path::{ShapePath, Step};
 use crate::event::EventSourced;
 use crate::immutable::Immutable;
-use crate::shape::{Detail, Enum, Fallback, Record, Shape, Tagging, Version};
+use crate::shape::{Detail, Enum, Fallback, Shape, Struct, Tagging, Version};
 
 /// Every line that a lock of `E` must hold.
 pub(super) fn lines<E: EventSourced>() -> Vec<String> {
@@ -35,8 +35,8 @@ pub fn describe(shape: &Shape) -> Vec<String> {
     file.0
 }
 
-/// The lines of a lock file that say something, spaced as they are written.
-pub(super) fn facts(text: &str) -> BTreeSet<String> {
+/// The lines of a lock file without blanks and comments, and with single spaces between words.
+pub(super) fn entries(text: &str) -> BTreeSet<String> {
     let lines = text
         .trim_start_matches('\u{feff}')
         .lines()
@@ -66,7 +66,7 @@ pub(super) fn order(line: &str) -> (bool, Vec<(String, u32)>) {
 
 /// The state is whether a later untagged variant holds arrays. serde reads a struct from an array
 /// too, so the order of its fields then decides whose values those are.
-type Place<'a> = path::Place<'a, bool>;
+type RenderPath<'a> = ShapePath<'a, bool>;
 
 struct File(Vec<String>);
 
@@ -79,12 +79,12 @@ impl File {
     }
 
     /// `words` is what the line says before this shape, each word after a space.
-    fn shape(&mut self, path: &str, words: &str, shape: &Shape, above: Option<&Place<'_>>) {
+    fn shape(&mut self, path: &str, words: &str, shape: &Shape, above: Option<&RenderPath<'_>>) {
         if let Some(steps) = above.and_then(|above| above.steps_to(shape)) {
             return self.line(path, &format!("{words} again {steps}"));
         }
         let is_contested = above.is_some_and(|above| above.state);
-        let place = Place {
+        let place = RenderPath {
             above,
             shape,
             step: Step::Same,
@@ -119,27 +119,31 @@ impl File {
                 self.shape(&format!("{path} key"), "", key, here);
                 self.shape(&format!("{path} value"), "", value, here);
             }
-            Shape::Struct(record) => self.record(path, &words, (record, is_ordered), here),
+            Shape::Struct(structure) => self.structure(path, &words, (structure, is_ordered), here),
             Shape::Enum(kinds) => self.kinds(path, words, kinds, &place),
             _ => self.line(path, &words),
         }
     }
 
-    fn record(
+    fn structure(
         &mut self,
         path: &str,
         words: &str,
-        (record, is_ordered): (&Record, bool),
-        here: Option<&Place<'_>>,
+        (structure, is_ordered): (&Struct, bool),
+        here: Option<&RenderPath<'_>>,
     ) {
         self.line(
             path,
             &format!(
                 "{words}{}",
-                if record.denies_unknown { " strict" } else { "" }
+                if structure.denies_unknown {
+                    " strict"
+                } else {
+                    ""
+                }
             ),
         );
-        for (index, field) in record
+        for (index, field) in structure
             .fields
             .iter()
             .filter(|field| field.flatten)
@@ -147,7 +151,7 @@ impl File {
         {
             self.shape(&format!("{path} +{index}"), "", field.shape, here);
         }
-        for (index, field) in record.fields.iter().enumerate() {
+        for (index, field) in structure.fields.iter().enumerate() {
             if field.flatten {
                 continue;
             }
@@ -157,7 +161,7 @@ impl File {
                 String::new()
             };
             let aliases = aliases(field.aliases, |key| {
-                field_reading(record, key) == Some(index)
+                field_reading(structure, key) == Some(index)
             });
             let default = match field.when_absent() {
                 None => String::new(),
@@ -173,7 +177,7 @@ impl File {
         }
     }
 
-    fn kinds(&mut self, path: &str, mut words: String, kinds: &Enum, place: &Place<'_>) {
+    fn kinds(&mut self, path: &str, mut words: String, kinds: &Enum, place: &RenderPath<'_>) {
         words += &match kinds.tagging {
             Tagging::Flat { tag } => format!(" flat {}", escape(tag)),
             Tagging::Adjacent { tag, content } => {
@@ -205,7 +209,7 @@ impl File {
             };
             let rivals = rivals(Some(variant), &kinds.variants[index + 1..], None);
             let state = place.state || rivals & ARRAY != 0;
-            let here = Some(&Place { state, ..*place });
+            let here = Some(&RenderPath { state, ..*place });
             let mut words = aliases(variant.aliases, |name| {
                 variant_reading(kinds, name) == Some(index)
             });
@@ -241,7 +245,13 @@ impl File {
         }
     }
 
-    fn version(&mut self, path: &str, words: &str, version: &Version, here: Option<&Place<'_>>) {
+    fn version(
+        &mut self,
+        path: &str,
+        words: &str,
+        version: &Version,
+        here: Option<&RenderPath<'_>>,
+    ) {
         for (key, was) in version.origins {
             let origin = was.map_or(" added".into(), |was| format!(" was {}", escape(was)));
             self.line(&format!("{path} <{}", escape(key)), &origin);
@@ -258,7 +268,7 @@ impl File {
 const KEYED: &str = " unordered";
 
 fn has_order(shape: &Shape) -> bool {
-    matches!(shape.resolved(), Shape::Struct(record) if !record.fields.iter().any(|field| field.flatten))
+    matches!(shape.resolved(), Shape::Struct(structure) if !structure.fields.iter().any(|field| field.flatten))
 }
 
 /// Leaves out an alias that has no effect, because an earlier field or variant answers to it.

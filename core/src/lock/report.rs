@@ -1,6 +1,6 @@
 //! Lists the edits that the lock refuses, in a fixed buffer, since constants cannot allocate.
 
-use super::path::{Place, Step};
+use super::path::{ShapePath, Step};
 use super::render::word;
 use crate::shape::Shape;
 
@@ -72,7 +72,7 @@ pub(super) const MAX_LEN: usize = 1 << 16;
 const RESERVE: usize = 1 << 12;
 
 /// Appends each part to a report.
-macro_rules! say {
+macro_rules! append {
     ($report:expr, $($part:expr),+) => {{ $($report.push($part);)+ }};
 }
 
@@ -117,10 +117,10 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// Adds `fault`, at `place`. `objection` is why a change that is often harmless is not so here.
+    /// Adds `fault`, at `place`. `objection` says why a usually harmless change is refused here.
     pub(super) const fn fault<T>(
         &mut self,
-        place: &Place<'_, T>,
+        place: &ShapePath<'_, T>,
         owner: Owner,
         fault: Fault<'_>,
         objection: Option<&str>,
@@ -141,7 +141,7 @@ impl<'a> Report<'a> {
             Subject::Version(name, number) => {
                 match name.is_empty() {
                     true => self.push("the struct"),
-                    false => say!(self, "kind `", name, "`"),
+                    false => append!(self, "kind `", name, "`"),
                 }
                 self.push(", version ");
                 self.number(number);
@@ -170,7 +170,7 @@ impl<'a> Report<'a> {
         self.push(": ");
         self.what(fault);
         if let Some(objection) = objection {
-            say!(self, ", and ", objection);
+            append!(self, ", and ", objection);
         }
         self.push("\n= fix: ");
         self.fix(owner, fault);
@@ -181,14 +181,14 @@ impl<'a> Report<'a> {
             Fault::Added(_) => self.push("it is required, and stored events lack it"),
             Fault::NewKey(_) | Fault::NewFlattened(_) => self.push("it is new"),
             Fault::NewVariant(name) if name.is_empty() => self.push("an untagged variant is new"),
-            Fault::NewVariant(name) => say!(self, "the variant name `", name, "` is new"),
+            Fault::NewVariant(name) => append!(self, "the variant name `", name, "` is new"),
             Fault::MergedVariants(old, other) => {
-                say!(self, "one variant now reads both `", old, "` and `", other, "`")
+                append!(self, "one variant now reads both `", old, "` and `", other, "`")
             }
             Fault::Removed(_) => self.push("it was removed"),
-            Fault::Renamed(_, new) => say!(self, "it is gone, and `", new, "` is new"),
+            Fault::Renamed(_, new) => append!(self, "it is gone, and `", new, "` is new"),
             Fault::Merged(_, other) => {
-                say!(self, "one field now reads both this key and `", other, "`")
+                append!(self, "one field now reads both this key and `", other, "`")
             }
             Fault::Retyped(old, new) => {
                 self.push("it was ");
@@ -196,7 +196,7 @@ impl<'a> Report<'a> {
                 self.push(" and is now ");
                 self.shape(new);
             }
-            Fault::AliasRemoved(alias) => say!(self, "the name `", alias, "` is no longer read"),
+            Fault::AliasRemoved(alias) => append!(self, "the name `", alias, "` is no longer read"),
             Fault::OriginChanged(_) => {
                 self.push("events of the version before would now give it another value")
             }
@@ -207,7 +207,7 @@ impl<'a> Report<'a> {
                 self.push("an untagged variant was removed")
             }
             Fault::VariantRemoved(name) => {
-                say!(self, "the variant `", name, "` was removed or renamed")
+                append!(self, "the variant `", name, "` was removed or renamed")
             }
             Fault::VersionRemoved(number) => {
                 self.push("version ");
@@ -223,7 +223,7 @@ impl<'a> Report<'a> {
 
     const fn fix(&mut self, owner: Owner, fault: Fault<'_>) {
         match (fault, owner) {
-            (Fault::AliasRemoved(alias), _) => say!(self, "keep it with `#[serde(alias = \"", alias, "\")]`"),
+            (Fault::AliasRemoved(alias), _) => append!(self, "keep it with `#[serde(alias = \"", alias, "\")]`"),
             (Fault::Merged(..), _) => self.push("remove the `alias`, and drop the old field with `removed(..)`"),
             (Fault::DefaultChanged, _) => self.push("restore its type and its `#[serde(default)]`, or the lack of one"),
             (Fault::OriginChanged(_), _) => self.push("restore its `#[event(since = ..)]`, and make the change in a new version"),
@@ -232,13 +232,13 @@ impl<'a> Report<'a> {
             (Fault::NewKey(_), _) => self.push("give it a key that no stored event has, with `#[serde(rename = \"..\")]`; or make a new version with `#[event(since = .., was { .. }, with = function)]`"),
             (Fault::VersionRemoved(_), _) => self.push("restore its `#[event(since = ..)]`; if it never shipped, delete its lines from the lock file"),
             (Fault::VariantRemoved(name), _) if !name.is_empty() => {
-                say!(self, "rename it with `#[serde(alias = \"", name, "\")]`, or move it into `#[event(retired(.., with = function))]` on the enum");
+                append!(self, "rename it with `#[serde(alias = \"", name, "\")]`, or move it into `#[event(retired(.., with = function))]` on the enum");
                 if let Owner::Plain = owner {
                     self.push(", after deriving `EventSourced` on that");
                 }
             }
             (Fault::Added(_), Owner::Envelope) => self.push("give it `#[serde(default)]`"),
-            (Fault::Renamed(old, _), Owner::Envelope) => say!(self, "keep the old name with `#[serde(alias = \"", old, "\")]`"),
+            (Fault::Renamed(old, _), Owner::Envelope) => append!(self, "keep the old name with `#[serde(alias = \"", old, "\")]`"),
             (_, Owner::Envelope) => self.push(
                 "undo it, as an envelope can only gain fields that have `#[serde(default)]`; a second envelope needs its own `#[event(lock = \"..\")]`",
             ),
@@ -259,13 +259,15 @@ impl<'a> Report<'a> {
         self.number(next as usize);
         match fault {
             Fault::Added(_) => self.push(", default)]` on the field"),
-            Fault::Removed(name) => say!(
+            Fault::Removed(name) => append!(
                 self,
                 ", removed(",
                 name,
                 ": OldType))]` on its variant or struct"
             ),
-            Fault::Renamed(old, _) => say!(self, ", renamed_from = \"", old, "\")]` on the field"),
+            Fault::Renamed(old, _) => {
+                append!(self, ", renamed_from = \"", old, "\")]` on the field")
+            }
             Fault::NewFlattened(_) => {
                 self.push(", was { .. }, with = function)]` on its variant or struct")
             }
@@ -276,7 +278,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    const fn path<T>(&mut self, place: &Place<'_, T>, start: usize) {
+    const fn path<T>(&mut self, place: &ShapePath<'_, T>, start: usize) {
         if let Some(above) = place.above {
             self.path(above, start);
         }
@@ -288,7 +290,7 @@ impl<'a> Report<'a> {
         match step {
             Step::Same => {}
             Step::Field(name) | Step::Variant(name) if name.is_empty() => {}
-            Step::Field(name) | Step::Variant(name) => say!(self, dot, name),
+            Step::Field(name) | Step::Variant(name) => append!(self, dot, name),
             Step::Index(index) => {
                 self.push(dot);
                 self.number(index);
@@ -300,16 +302,16 @@ impl<'a> Report<'a> {
     const fn shape(&mut self, shape: &Shape) {
         self.push("`");
         if let Some(detail) = shape.detail() {
-            say!(self, detail.word(), " ");
+            append!(self, detail.word(), " ");
         }
         let shape = shape.resolved();
         self.push(word(shape));
         match shape {
             Shape::Known(name) | Shape::Opaque(name) | Shape::With(name, _) => {
-                say!(self, " ", name)
+                append!(self, " ", name)
             }
             Shape::Option(inner) | Shape::Seq(inner) | Shape::Set(inner) => {
-                say!(self, " ", word(inner.resolved()))
+                append!(self, " ", word(inner.resolved()))
             }
             Shape::Array(len, _) => {
                 self.push(" ");

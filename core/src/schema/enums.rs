@@ -27,7 +27,7 @@ impl Translator {
                 Versions::Current => variant.newest(),
             };
             for (number, version) in (1..).zip(variant.versions).skip(first as usize - 1) {
-                // The comments on fields speak of today's version only.
+                // The comments on fields describe today's version only.
                 let notes = if number == variant.newest() {
                     notes
                 } else {
@@ -68,8 +68,8 @@ impl Translator {
         variant: usize,
     ) -> Payload {
         let is_event = kinds.version_key.is_some();
-        let record = match version.shape {
-            Shape::Struct(record) if is_event => record,
+        let structure = match version.shape {
+            Shape::Struct(structure) if is_event => structure,
             shape => {
                 return Payload {
                     ty: if version.unit {
@@ -82,7 +82,7 @@ impl Translator {
                 };
             }
         };
-        let mut objects = self.record(record, notes, variant);
+        let mut objects = self.structure(structure, notes, variant);
         let refused = version.later.iter();
         let refused = refused.map(|(key, _)| Property::optional(key, Type::NEVER));
         for object in &mut objects {

@@ -20,7 +20,7 @@ mod enums;
 mod json_schema;
 mod known;
 mod model;
-mod records;
+mod structs;
 mod translate;
 mod typescript;
 

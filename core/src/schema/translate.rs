@@ -90,8 +90,8 @@ impl Translator {
                 key: self.key(key).into(),
                 value: self.ty(value).into(),
             },
-            Shape::Struct(record) => {
-                let objects = self.record(record, notes, variant);
+            Shape::Struct(structure) => {
+                let objects = self.structure(structure, notes, variant);
                 Type::union(objects.into_iter().map(Type::Object))
             }
             Shape::Enum(kinds) => self.enumeration(kinds, notes),

@@ -36,7 +36,7 @@ pub(super) fn item(item: &Item, errors: &Errors) {
     }
 }
 
-/// Stand-ins cannot be generated while a retired kind has the Rust name of another.
+/// Even placeholder items cannot be generated while a retired kind has the Rust name of another.
 pub(super) fn distinct_idents(item: &Item, errors: &Errors) -> bool {
     let mut seen = BTreeSet::new();
     let mut idents = item.kinds.iter().map(|kind| &kind.ident);
@@ -108,7 +108,7 @@ fn suits_layout(item: &Item, kind: &Kind, version: &Version, errors: &Errors) {
 }
 
 fn distinct_field_names(version: &Version, reserved: &[(&str, String)], errors: &Errors) {
-    let blamed = |field: &Field| field.member.to_token_stream();
+    let name_of = |field: &Field| field.member.to_token_stream();
     let (mut seen, mut members) = (BTreeSet::new(), HashSet::new());
     for field in version
         .fields
@@ -116,17 +116,17 @@ fn distinct_field_names(version: &Version, reserved: &[(&str, String)], errors: 
         .filter(|field| matches!(field.member, Member::Named(_)))
     {
         if !members.insert(&field.member) {
-            errors.at(blamed(field), "this field is declared twice; remove one");
+            errors.at(name_of(field), "this field is declared twice; remove one");
         }
         for key in field.wire.keys() {
             if let Some((_, clash)) = reserved.iter().find(|(reserved, _)| reserved == key) {
-                errors.at(blamed(field), format!("this field's key {clash}"));
+                errors.at(name_of(field), format!("this field's key {clash}"));
             } else if !seen.insert(key) {
                 let message = format!(
                     "two fields are `{key}` on the wire in version {}; give one another name with `#[serde(rename = \"...\")]`",
                     version.number
                 );
-                errors.at(blamed(field), message);
+                errors.at(name_of(field), message);
             }
         }
     }

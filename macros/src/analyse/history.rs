@@ -6,20 +6,20 @@ use serde_derive_internals::attr::{self, RenameAllRules};
 use syn::{Fields, Ident, Member};
 
 use super::{keys, names, unsupported};
-use crate::model::{Absent, Field, Source, Style, Upcast, Version, With};
+use crate::model::{Absent, Field, FieldSource, Style, Upcast, Version, With};
 use crate::parse::docs;
-use crate::parse::event::{self, Change, Place, Retyped};
+use crate::parse::event::{self, AttributeSite, Change, Retyped};
 use crate::parse::serde::Serde;
 
 pub(super) struct History<'a> {
     pub serde: &'a Serde<'a>,
     pub container: &'a attr::Container,
-    pub place: Place,
-    pub disguised: bool,
+    pub site: AttributeSite,
+    pub has_custom_format: bool,
 }
 
-/// A field as it is at the version in hand, with the changes that are still to be undone.
-struct Life {
+/// A field as it is in the version being worked out, with the changes that are still to be undone.
+struct FieldHistory {
     field: Field,
     changes: Vec<Change>,
 }
@@ -35,24 +35,29 @@ impl History<'_> {
     ) -> Vec<Version> {
         let errors = self.serde.errors;
         let errors_before = errors.count();
-        let mut lives = self.lives(today.iter(), rules, true);
+        let mut histories = self.histories(today.iter(), rules, true);
         let mut style = style_of(today);
         // The old fields are parsed up front, because their changes number versions too.
-        let mut past: Vec<(&Change, Vec<Life>)> = changes
+        let mut past: Vec<(&Change, Vec<FieldHistory>)> = changes
             .iter()
             .map(|change| {
                 let was = change.reshaped.iter().flat_map(|(fields, _)| fields);
-                (change, self.lives(was.chain(&change.removed), rules, false))
+                (
+                    change,
+                    self.histories(was.chain(&change.removed), rules, false),
+                )
             })
             .collect();
-        let all_lives = lives.iter().chain(past.iter().flat_map(|(_, lives)| lives));
+        let all_histories = histories
+            .iter()
+            .chain(past.iter().flat_map(|(_, histories)| histories));
         let all_changes = changes
             .iter()
-            .chain(all_lives.flat_map(|life| &life.changes));
+            .chain(all_histories.flat_map(|history| &history.changes));
         let numbers: BTreeMap<u32, syn::LitInt> = all_changes
             .map(|change| (change.since, change.at.clone()))
             .collect();
-        // A change that did not parse would show as a gap too.
+        // A change that did not parse would also show as a gap in the version numbers.
         if let Some((missing, (_, at))) = (2..)
             .zip(&numbers)
             .find(|(expected, (number, _))| expected != *number)
@@ -64,12 +69,15 @@ impl History<'_> {
         let mut versions = Vec::new();
         let mut with = with;
         for number in numbers.keys().rev().copied().chain([1]) {
-            for (index, life) in lives.iter_mut().enumerate() {
-                if let Member::Unnamed(member) = &mut life.field.member {
+            for (index, history) in histories.iter_mut().enumerate() {
+                if let Member::Unnamed(member) = &mut history.field.member {
                     member.index = index as u32;
                 }
             }
-            let fields: Vec<Field> = lives.iter().map(|life| life.field.clone()).collect();
+            let fields: Vec<Field> = histories
+                .iter()
+                .map(|history| history.field.clone())
+                .collect();
             let own_style = if fields.is_empty() && !versions.is_empty() {
                 Style::Unit
             } else {
@@ -93,14 +101,14 @@ impl History<'_> {
             past = earlier;
             let reshape = here.iter().find_map(|(change, _)| change.reshaped.as_ref());
             if let Some((was, upcaster)) = reshape {
-                self.check_reshape(number, &here, &lives, errors_before);
+                self.check_reshape(number, &here, &histories, errors_before);
                 version.upcast = Some(Upcast::Reshape(upcaster.clone()));
-                (lives, style) = (Vec::new(), style_of(was));
+                (histories, style) = (Vec::new(), style_of(was));
             } else if number > 1 {
                 if version.with.is_some() {
                     errors.at(kind, "a variant with its own serializer has no fields on the wire to change; use `was { .. }`");
                 }
-                version.upcast = Some(Upcast::Fields(self.undo(number, &mut lives, rules)));
+                version.upcast = Some(Upcast::Fields(self.undo(number, &mut histories, rules)));
             }
             for (change, old) in here {
                 if change.reshaped.is_none() {
@@ -112,14 +120,14 @@ impl History<'_> {
                 }
                 for late in old
                     .iter()
-                    .flat_map(|life| &life.changes)
+                    .flat_map(|history| &history.changes)
                     .filter(|late| late.since >= number)
                 {
                     errors.at(&late.at, format!("this field is gone from version {number} on, so it cannot change in version {}", late.since));
                 }
-                lives.extend(old);
+                histories.extend(old);
             }
-            make_members_distinct(&mut lives, &mut version);
+            make_members_distinct(&mut histories, &mut version);
             versions.push(version);
         }
         versions.reverse();
@@ -128,26 +136,26 @@ impl History<'_> {
         versions
     }
 
-    fn lives<'f>(
+    fn histories<'f>(
         &self,
         fields: impl Iterator<Item = &'f syn::Field>,
         rules: RenameAllRules,
         today: bool,
-    ) -> Vec<Life> {
-        let place = match self.place {
-            Place::Plain => Place::PlainField,
-            Place::Envelope => Place::EnvelopeField,
-            _ => Place::Field,
+    ) -> Vec<FieldHistory> {
+        let site = match self.site {
+            AttributeSite::Plain => AttributeSite::PlainField,
+            AttributeSite::Envelope => AttributeSite::EnvelopeField,
+            _ => AttributeSite::Field,
         };
         let errors = self.serde.errors;
-        let life = |(index, source): (usize, &syn::Field)| {
-            let own = event::attributes(&source.attrs, place, errors);
+        let history = |(index, source): (usize, &syn::Field)| {
+            let own = event::attributes(&source.attrs, site, errors);
             let mut wire = self.serde.field(index, source, rules);
             let member = source
                 .ident
                 .clone()
                 .map_or_else(|| Member::from(index), Member::Named);
-            if !self.disguised {
+            if !self.has_custom_format {
                 unsupported::field(source, &wire, &own, self.serde.derive, errors);
             }
             let container_default = match self.container.default() {
@@ -171,19 +179,19 @@ impl History<'_> {
                 opaque: own.opaque,
                 wire,
             };
-            Life {
+            FieldHistory {
                 field,
                 changes: own.changes,
             }
         };
-        fields.enumerate().map(life).collect()
+        fields.enumerate().map(history).collect()
     }
 
     fn check_reshape(
         &self,
         number: u32,
-        here: &[(&Change, Vec<Life>)],
-        lives: &[Life],
+        here: &[(&Change, Vec<FieldHistory>)],
+        histories: &[FieldHistory],
         errors_before: usize,
     ) {
         let errors = self.serde.errors;
@@ -194,7 +202,7 @@ impl History<'_> {
             .filter(|change| change.reshaped.is_some() && !change.removed.is_empty());
         if let Some(change) = beside
             .chain(both)
-            .chain(lives.iter().flat_map(|life| &life.changes))
+            .chain(histories.iter().flat_map(|history| &history.changes))
             .next()
             && errors.count() == errors_before
         {
@@ -205,12 +213,17 @@ impl History<'_> {
         }
     }
 
-    /// Takes `lives` from version `number` to the one before, and says where each field came from.
-    fn undo(&self, number: u32, lives: &mut Vec<Life>, rules: RenameAllRules) -> Vec<Source> {
+    /// Moves the fields from version `number` to the one before, and says where each came from.
+    fn undo(
+        &self,
+        number: u32,
+        histories: &mut Vec<FieldHistory>,
+        rules: RenameAllRules,
+    ) -> Vec<FieldSource> {
         let errors = self.serde.errors;
         let mut sources = Vec::new();
-        for mut life in std::mem::take(lives) {
-            let mut here = life
+        for mut history in std::mem::take(histories) {
+            let mut here = history
                 .changes
                 .extract_if(.., |change| change.since == number)
                 .collect::<Vec<_>>()
@@ -220,13 +233,13 @@ impl History<'_> {
                 errors.at(&second.at, format!("this field already changes in version {number}; put both changes in one attribute"));
             }
             if let Some(initial) = change.as_ref().and_then(|change| change.added.clone()) {
-                if let Some(early) = life.changes.first() {
+                if let Some(early) = history.changes.first() {
                     errors.at(&early.at, format!("this field is added in version {number}, so it cannot change in version {}", early.since));
                 }
-                sources.push(Source::Added(initial));
+                sources.push(FieldSource::Added(initial));
                 continue;
             }
-            let field = &mut life.field;
+            let field = &mut history.field;
             if let Some(old) = change
                 .as_ref()
                 .and_then(|change| change.renamed_from.as_ref())
@@ -234,16 +247,16 @@ impl History<'_> {
                 rename(field, old, rules);
             }
             if let Member::Unnamed(_) = field.member {
-                field.member = lives.len().into();
+                field.member = histories.len().into();
             }
             sources.push(match change.and_then(|change| change.retyped) {
                 Some(retyped) => {
                     self.retype(field, &retyped, rules);
-                    Source::Converted(field.member.clone(), retyped.with)
+                    FieldSource::Converted(field.member.clone(), retyped.with)
                 }
-                None => Source::Kept(field.member.clone()),
+                None => FieldSource::Kept(field.member.clone()),
             });
-            lives.push(life);
+            histories.push(history);
         }
         sources
     }
@@ -252,7 +265,7 @@ impl History<'_> {
     fn retype(&self, field: &mut Field, old: &Retyped, rules: RenameAllRules) {
         let (attributes, ty) = (&old.attributes, &old.from);
         let source: syn::Field = syn::parse_quote!(#(#attributes)* old: #ty);
-        let own = event::attributes(attributes, Place::PlainField, self.serde.errors);
+        let own = event::attributes(attributes, AttributeSite::PlainField, self.serde.errors);
         let wire = self.serde.field(0, &source, rules);
         unsupported::field(&source, &wire, &own, self.serde.derive, self.serde.errors);
         let has_own = attributes
@@ -295,24 +308,26 @@ fn rename(field: &mut Field, old: &syn::LitStr, rules: RenameAllRules) {
 }
 
 /// An old name can be one that another field has in Rust, if not on the wire.
-fn make_members_distinct(lives: &mut [Life], next: &mut Version) {
+fn make_members_distinct(histories: &mut [FieldHistory], next: &mut Version) {
     let mut sources = match &mut next.upcast {
         Some(Upcast::Fields(sources)) => sources
             .iter_mut()
-            .filter(|source| !matches!(source, Source::Added(_)))
+            .filter(|source| !matches!(source, FieldSource::Added(_)))
             .collect(),
         _ => Vec::new(),
     };
-    for index in 0..lives.len() {
-        while let Member::Named(name) = &lives[index].field.member
-            && lives[..index]
+    for index in 0..histories.len() {
+        while let Member::Named(name) = &histories[index].field.member
+            && histories[..index]
                 .iter()
-                .any(|other| other.field.member == lives[index].field.member)
+                .any(|other| other.field.member == histories[index].field.member)
         {
-            lives[index].field.member = Member::Named(quote::format_ident!("{}_", name));
+            histories[index].field.member = Member::Named(quote::format_ident!("{}_", name));
         }
-        if let Some(Source::Kept(member) | Source::Converted(member, _)) = sources.get_mut(index) {
-            *member = lives[index].field.member.clone();
+        if let Some(FieldSource::Kept(member) | FieldSource::Converted(member, _)) =
+            sources.get_mut(index)
+        {
+            *member = histories[index].field.member.clone();
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Follows each key through the versions of its kind.
 
-use crate::model::{Source, Style, Upcast, Version};
+use crate::model::{FieldSource, Style, Upcast, Version};
 
 /// Notes on each version the keys that an added or renamed field brings in later.
 pub(super) fn note_later(versions: &mut [Version]) {
@@ -39,8 +39,8 @@ pub(super) fn note_origins(versions: &mut [Version]) {
         };
         for (field, source) in new.fields.iter().zip(sources) {
             let was = match source {
-                Source::Added(_) => None,
-                Source::Kept(member) | Source::Converted(member, _) => {
+                FieldSource::Added(_) => None,
+                FieldSource::Kept(member) | FieldSource::Converted(member, _) => {
                     old.fields.iter().find(|old| old.member == *member)
                 }
             };

@@ -12,15 +12,15 @@ use syn::{Data, DeriveInput, Expr, Variant};
 
 use self::history::History;
 use crate::errors::Errors;
-use crate::model::{Derive, Disguise, Item, Kind, Layout, Role, With};
+use crate::model::{CustomFormat, Derive, Item, Kind, Layout, Role, With};
 use crate::parse::docs;
-use crate::parse::event::{self, Place};
+use crate::parse::event::{self, AttributeSite};
 use crate::parse::serde::Serde;
 
-/// `None` only when there is nothing to generate even stand-ins for.
+/// `None` only when the input is too broken to generate even placeholder items.
 pub(crate) fn item(derive: Derive, input: &DeriveInput, errors: &Errors) -> Option<Item> {
     let marked = |field: &syn::Field| field.attrs.iter().any(event::is_marker);
-    let place = match (&input.data, derive) {
+    let site = match (&input.data, derive) {
         (Data::Union(data), _) => {
             errors.at(
                 data.union_token,
@@ -28,12 +28,12 @@ pub(crate) fn item(derive: Derive, input: &DeriveInput, errors: &Errors) -> Opti
             );
             return None;
         }
-        (_, Derive::Immutable) => Place::Plain,
-        (Data::Enum(_), _) => Place::Enum,
-        (Data::Struct(data), _) if data.fields.iter().any(marked) => Place::Envelope,
-        (Data::Struct(_), _) => Place::Struct,
+        (_, Derive::Immutable) => AttributeSite::Plain,
+        (Data::Enum(_), _) => AttributeSite::Enum,
+        (Data::Struct(data), _) if data.fields.iter().any(marked) => AttributeSite::Envelope,
+        (Data::Struct(_), _) => AttributeSite::Struct,
     };
-    let own = event::attributes(&input.attrs, place, errors);
+    let own = event::attributes(&input.attrs, site, errors);
     let serde = Serde {
         derive,
         input,
@@ -41,33 +41,33 @@ pub(crate) fn item(derive: Derive, input: &DeriveInput, errors: &Errors) -> Opti
         bounds: Default::default(),
     };
     let container =
-        serde.container((place == Place::Enum && own.external.is_none()).then_some("type"));
+        serde.container((site == AttributeSite::Enum && own.external.is_none()).then_some("type"));
     let converted = container
         .type_from()
         .map(|ty| ("from", ty))
         .or(container.type_try_from().map(|ty| ("try_from", ty)));
-    let disguise = match converted {
-        _ if own.opaque => Some(Disguise::Opaque),
+    let custom_format = match converted {
+        _ if own.opaque => Some(CustomFormat::Opaque),
         Some((how, ty)) if derive == Derive::Immutable => {
-            Some(Disguise::Converted(how, Box::new(ty.clone())))
+            Some(CustomFormat::Converted(how, Box::new(ty.clone())))
         }
         _ => None,
     };
     if derive == Derive::EventSourced {
-        unsupported::container(input, place, &own, errors);
+        unsupported::container(input, site, &own, errors);
     }
 
     let history = History {
         serde: &serde,
         container: &container,
-        place,
-        disguised: disguise.is_some(),
+        site,
+        has_custom_format: custom_format.is_some(),
     };
     let (layout, mut kinds) = match &input.data {
         Data::Struct(data) => {
             let layout = match data.fields.iter().position(marked) {
-                Some(event) if place == Place::Envelope => Layout::Envelope(event),
-                _ if container.transparent() && place == Place::Plain => Layout::Transparent,
+                Some(event) if site == AttributeSite::Envelope => Layout::Envelope(event),
+                _ if container.transparent() && site == AttributeSite::Plain => Layout::Transparent,
                 _ => Layout::Struct,
             };
             let versions = history.versions(
@@ -124,7 +124,7 @@ pub(crate) fn item(derive: Derive, input: &DeriveInput, errors: &Errors) -> Opti
             .map_or("v".into(), syn::LitStr::value),
         denies_unknown: container.deny_unknown_fields(),
         expecting: container.expecting().map(String::from),
-        disguise,
+        custom_format,
         kinds,
         lock: None,
     };
@@ -152,12 +152,12 @@ fn layout(container: &attr::Container, derive: Derive) -> Layout {
 
 fn kind(history: &History<'_>, variant: &Variant, retired: Option<&Expr>) -> Kind {
     let Serde { derive, errors, .. } = *history.serde;
-    let place = if derive == Derive::Immutable {
-        Place::PlainVariant
+    let site = if derive == Derive::Immutable {
+        AttributeSite::PlainVariant
     } else {
-        Place::Variant
+        AttributeSite::Variant
     };
-    let own = event::attributes(&variant.attrs, place, errors);
+    let own = event::attributes(&variant.attrs, site, errors);
     let (parsed, with) = history.serde.variant(variant, history.container);
     if derive == Derive::EventSourced {
         unsupported::variant(variant, &parsed, &own, retired.is_some(), errors);

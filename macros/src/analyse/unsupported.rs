@@ -6,7 +6,7 @@ use syn::{Attribute, Data, DeriveInput, Fields, Type, Variant};
 
 use crate::errors::Errors;
 use crate::model::{Derive, Wire};
-use crate::parse::event::{self, Attributes, Place};
+use crate::parse::event::{self, AttributeSite, Attributes};
 use crate::parse::serde::key;
 
 fn refuse(attributes: &[Attribute], words: &[&str], reason: &str, errors: &Errors) {
@@ -18,7 +18,12 @@ fn refuse(attributes: &[Attribute], words: &[&str], reason: &str, errors: &Error
     }
 }
 
-pub(super) fn container(input: &DeriveInput, place: Place, own: &Attributes, errors: &Errors) {
+pub(super) fn container(
+    input: &DeriveInput,
+    site: AttributeSite,
+    own: &Attributes,
+    errors: &Errors,
+) {
     let refuse = |words, reason| refuse(&input.attrs, words, reason, errors);
     refuse(
         &["untagged"],
@@ -65,7 +70,7 @@ pub(super) fn container(input: &DeriveInput, place: Place, own: &Attributes, err
                 .iter()
                 .flat_map(|field| &field.attrs)
                 .filter(|attribute| event::is_marker(attribute));
-            if let (Place::Envelope, Some(second)) = (place, markers.nth(1)) {
+            if let (AttributeSite::Envelope, Some(second)) = (site, markers.nth(1)) {
                 errors.at(
                     second,
                     "an envelope holds one event; remove this `#[event]`",

@@ -114,11 +114,11 @@ impl Field<'_> {
 }
 
 /// An expression of type `&Shape`.
-pub(super) fn record(
+pub(super) fn structure(
     fields: impl Iterator<Item = TokenStream>,
     denies_unknown: bool,
 ) -> TokenStream {
-    quote!(&__foldlog::shape::Shape::Struct(__foldlog::shape::Record {
+    quote!(&__foldlog::shape::Shape::Struct(__foldlog::shape::Struct {
         fields: &[#(#fields),*],
         denies_unknown: #denies_unknown,
     }))

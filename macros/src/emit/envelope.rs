@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::vet::vetted_event;
-use super::{Context, guards, lock, mirror, shape};
+use super::probes::probed_event;
+use super::{Context, key_checks, lock, serde_copy, shape};
 use crate::model::Style;
 
 pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
@@ -18,7 +18,7 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
     } = &context.generics;
     let today = item.kinds[0].today();
     let (member, event_ty) = (&today.fields[event].member, &today.fields[event].ty);
-    let event_ty = vetted_event(event_ty);
+    let event_ty = probed_event(event_ty);
     let inner = quote!(<#event_ty as __foldlog::EventSourced>);
     let own = || {
         today
@@ -30,12 +30,12 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
     };
 
     let header_ident = format_ident!("__Header");
-    let (header, members) = mirror::read(context, &header_ident, Style::Named, own());
+    let (header, members) = serde_copy::read(context, &header_ident, Style::Named, own());
     let parameters_too = item
         .is_generic()
         .then(|| quote!(__parameters: ::core::marker::PhantomData));
-    let written = mirror::written(context);
-    let mirrors = context.sound.then(|| quote! {
+    let written = serde_copy::written(context);
+    let serde_copies = context.is_valid.then(|| quote! {
         #header
         #written
 
@@ -45,15 +45,15 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
             }
         }
     });
-    let stored = if context.sound {
+    let stored = if context.is_valid {
         quote!((::core::option::Option<__Header #arguments>, #inner::Stored))
     } else {
         quote!(())
     };
 
-    let schema = if context.sound {
+    let schema = if context.is_valid {
         let hole = quote!(__foldlog::schema::Envelope::HOLE);
-        let shape = shape::record(item, today, |index, field| {
+        let shape = shape::structure(item, today, |index, field| {
             if index == event {
                 hole.clone()
             } else {
@@ -73,13 +73,13 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
     } else {
         quote!(#inner::SCHEMA)
     };
-    let guards = guards::inline(context);
+    let key_checks = key_checks::inline(context);
     let reader = if today.fields[event].wire.flatten {
         quote!(read_flattened)
     } else {
         quote!(read_nested)
     };
-    let read = context.body(|| quote!(#guards __foldlog::json::envelope::#reader::<Self, _, #event_ty, __A>(__route, __map, __stored)));
+    let read = context.body(|| quote!(#key_checks __foldlog::json::envelope::#reader::<Self, _, #event_ty, __A>(__route, __map, __stored)));
     let own_members = own().map(|field| &field.member);
     let upcast = context.body(|| {
         quote! {
@@ -91,10 +91,10 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
     let impl_header = context
         .generics
         .header(quote!(__foldlog::EventSourced for #ty));
-    let payload = mirror::payload(context);
-    let serde = mirror::serde_impls(
+    let payload = serde_copy::payload(context);
+    let serde = serde_copy::serde_impls(
         context,
-        quote!(#guards __foldlog::serde::Serialize::serialize(&#payload, __serializer)),
+        quote!(#key_checks __foldlog::serde::Serialize::serialize(&#payload, __serializer)),
     );
     quote! {
         #impl_header {
@@ -121,6 +121,6 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
         }
 
         #serde
-        #mirrors
+        #serde_copies
     }
 }

@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::vet::{vetted, vetted_value};
-use super::{Context, braces, constant, guards, lock, mirror, shape, upcast};
+use super::probes::{probed, probed_value};
+use super::{Context, braces, constant, key_checks, lock, serde_copy, shape, upcast};
 use crate::model::{Absent, Field, Layout, Role, Style, Version, Wire};
 
 pub(super) fn emit(context: &Context<'_>) -> TokenStream {
@@ -22,34 +22,34 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     let kind =
         context.body(|| quote!(match *self { #(#paths { .. } => #module::Kind::#idents),* }));
     let kind_index = context.body(|| quote!(match *self { #(#paths { .. } => #indices),* }));
-    let unknown = item.unknown().filter(|_| context.sound);
+    let unknown = item.unknown().filter(|_| context.is_valid);
     let as_unknown = unknown.map(|kind| {
         let (path, ty) = (
             context.constructor(kind),
-            vetted(&kind.today().fields[0].ty),
+            probed(&kind.today().fields[0].ty),
         );
         quote!(#path(__it) => ::core::option::Option::Some::<&#ty>(__it),)
     });
     let schema = schema(context);
-    let guards = guards::inline(context);
+    let key_checks = key_checks::inline(context);
     let read =
-        context.body(|| quote!(#guards #layout::read::<Self, __A>(__route, __map, __stored)));
+        context.body(|| quote!(#key_checks #layout::read::<Self, __A>(__route, __map, __stored)));
     let header = context
         .generics
         .header(quote!(__foldlog::EventSourced for #ty));
-    let payload = mirror::payload(context);
-    let serde = mirror::serde_impls(
+    let payload = serde_copy::payload(context);
+    let serde = serde_copy::serde_impls(
         context,
         quote! {
-            #guards
+            #key_checks
             match __foldlog::EventSourced::as_unknown(self) {
                 ::core::option::Option::Some(__it) => __foldlog::serde::Serialize::serialize(__it, __serializer),
                 ::core::option::Option::None => #layout::write(self, #payload, __serializer),
             }
         },
     );
-    let mirrors = context.sound.then(|| {
-        let (written, versions) = (mirror::written(context), versions(context));
+    let serde_copies = context.is_valid.then(|| {
+        let (written, versions) = (serde_copy::written(context), versions(context));
         quote!(#written #versions)
     });
     quote! {
@@ -82,13 +82,13 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
         }
 
         #serde
-        #mirrors
+        #serde_copies
     }
 }
 
 fn schema(context: &Context<'_>) -> TokenStream {
     let item = context.item;
-    if !context.sound {
+    if !context.is_valid {
         return quote!(&__foldlog::schema::Schema::STAND_IN);
     }
     let (kinds, lock) = (shape::kinds(item), lock::constant(item));
@@ -115,13 +115,13 @@ fn schema(context: &Context<'_>) -> TokenStream {
 fn versions(context: &Context<'_>) -> TokenStream {
     let (item, ty) = (context.item, &context.generics.ty);
     let (module, versioned) = (&context.module, upcast::versioned(context));
-    let (mut mirrors, mut arms) = (quote!(), quote!());
+    let (mut serde_copies, mut arms) = (quote!(), quote!());
     for (index, kind) in item.on_wire().enumerate() {
         for version in &kind.versions {
             let (ident, number) = (&version.ident, version.number);
-            let (mirror, read, values) = read_version(context, version);
+            let (serde_copy, read, values) = read_version(context, version);
             let fields = braces(version, values);
-            mirrors.extend(mirror);
+            serde_copies.extend(serde_copy);
             arms.extend(quote!((#index, #number) => #read.map(|__it| *__stored = ::core::option::Option::Some(#module::Versioned::#ident(#module::#ident #fields))),));
         }
     }
@@ -130,7 +130,7 @@ fn versions(context: &Context<'_>) -> TokenStream {
         match kind.role {
             Role::Unknown => {
                 let copy = quote!(::core::clone::Clone::clone(__unknown));
-                let copy = vetted_value(&kind.today().fields[0].ty, copy);
+                let copy = probed_value(&kind.today().fields[0].ty, copy);
                 Some(quote!(#module::Versioned::#variant(#copy)))
             }
             Role::Other => Some(quote!(#module::Versioned::#version(#module::#version))),
@@ -146,7 +146,7 @@ fn versions(context: &Context<'_>) -> TokenStream {
         .generics
         .header(quote!(__foldlog::json::payload::Versions for #ty));
     quote! {
-        #mirrors
+        #serde_copies
 
         #header {
             #[inline]
@@ -196,7 +196,7 @@ fn read_version(
             opaque: false,
             wire,
         };
-        let (mirror, _) = mirror::read(context, &ident, Style::Unnamed, [&all]);
+        let (serde_copy, _) = serde_copy::read(context, &ident, Style::Unnamed, [&all]);
         let values = match version.fields.len() {
             1 => vec![quote!(__it.0)],
             count => (0..count)
@@ -205,7 +205,7 @@ fn read_version(
                 .collect(),
         };
         return (
-            mirror,
+            serde_copy,
             quote!(__payload.value::<#ident #arguments>()),
             values,
         );
@@ -226,21 +226,21 @@ fn read_version(
         && wire.with.deserialize.is_none()
         && !wire.skipped
     {
-        let ty = vetted(ty);
+        let ty = probed(ty);
         return (
             quote!(),
             quote!(__payload.value::<#ty>()),
             vec![quote!(__it)],
         );
     }
-    let (mirror, members) = mirror::read(context, &ident, version.style, &version.fields);
+    let (serde_copy, members) = serde_copy::read(context, &ident, version.style, &version.fields);
     let method = if version.style == Style::Unnamed {
         quote!(value)
     } else {
         quote!(fields)
     };
     (
-        mirror,
+        serde_copy,
         quote!(__payload.#method::<#ident #arguments>()),
         members.iter().map(|member| quote!(__it.#member)).collect(),
     )

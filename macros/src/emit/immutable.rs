@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::Ident;
 
-use super::vet::vetted;
-use super::{Context, bindings, braces, mirror, needs, notes, shape};
+use super::probes::probed;
+use super::{Context, bindings, braces, needs, notes, serde_copy, shape};
 use crate::model::{Absent, Derive, Field, Kind, Layout, Role, Style};
 
 pub(super) fn emit(context: &Context<'_>) -> TokenStream {
@@ -14,7 +14,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     let header = context
         .generics
         .header(quote!(__foldlog::Immutable for #ty));
-    let shape = if context.sound {
+    let shape = if context.is_valid {
         named(context)
     } else {
         quote!(&__foldlog::shape::Shape::Json)
@@ -99,10 +99,10 @@ fn named(context: &Context<'_>) -> TokenStream {
     let shape = match (item.derive, &item.layout) {
         (Derive::Immutable, _) => shape::plain(item),
         (_, Layout::Envelope(_)) => {
-            let record = shape::record(item, item.kinds[0].today(), |_, field| {
+            let structure = shape::structure(item, item.kinds[0].today(), |_, field| {
                 shape::of_field(item, field)
             });
-            quote!(*#record)
+            quote!(*#structure)
         }
         _ => quote!(__foldlog::shape::Shape::Enum(*<#ty as __foldlog::EventSourced>::SCHEMA.kinds)),
     };
@@ -137,7 +137,7 @@ fn heap_size(field: &Field, value: &Ident) -> TokenStream {
 
 fn same(field: &Field, a: &Ident, b: &Ident) -> TokenStream {
     if field.opaque {
-        let ty = vetted(&field.ty);
+        let ty = probed(&field.ty);
         return quote!(__foldlog::derived::equal::<#ty>(#a, #b));
     }
     let immutable = shape::immutable(&field.ty);
@@ -151,7 +151,7 @@ fn proven(context: &Context<'_>, kind: &Kind, field: &Field, value: &Ident) -> T
     }
     let immutable = shape::immutable(&field.ty);
     if may_skip_a_value(field) {
-        let test = mirror::skip_test(context, kind, field);
+        let test = serde_copy::skip_test(context, kind, field);
         return quote!(!#test(#value) && #immutable::proven(#value));
     }
     quote!(#immutable::proven(#value))
@@ -189,8 +189,8 @@ fn in_memory(context: &Context<'_>) -> Option<TokenStream> {
         let (path, fields) = (context.constructor(kind), braces(today, &names));
         (!code.is_empty()).then(|| quote!(#path #fields => { #code }))
     };
-    // The fields of a type that is written as another are its own affair.
-    let is_shown = context.sound && item.disguise.is_none();
+    // The fields of a type that is written as another are no part of the wire, so are not shown.
+    let is_shown = context.is_valid && item.custom_format.is_none();
     let arms: TokenStream = item
         .variants()
         .filter(|_| is_shown)

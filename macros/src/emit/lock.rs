@@ -93,8 +93,8 @@ fn missing(attribute: &LitStr) -> TokenStream {
 
 fn compare(context: &Context<'_>, attribute: &LitStr, file: &LockFile) -> TokenStream {
     let (item, ty) = (context.item, &context.generics.ty);
-    // One constant for each version keeps large enums within the evaluator's limit. They only
-    // give verdicts. The first that is false places the one error, which lists every fault.
+    // Each version has a `bool` constant of its own, which keeps large enums within the evaluator's
+    // step limit. The one error lists every fault, and points at the first kind that does not fit.
     let today: std::collections::HashMap<_, _> = item
         .on_wire()
         .enumerate()
@@ -137,7 +137,7 @@ fn compare(context: &Context<'_>, attribute: &LitStr, file: &LockFile) -> TokenS
 
 pub(super) fn test(context: &Context<'_>) -> TokenStream {
     let item = context.item;
-    if !context.sound || (item.lock.is_none() && !may_share_a_lock(item)) {
+    if !context.is_valid || (item.lock.is_none() && !may_share_a_lock(item)) {
         return quote!();
     }
     let (krate, ident) = (&item.krate, &item.ident);

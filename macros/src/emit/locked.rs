@@ -48,7 +48,7 @@ pub(super) fn shape(locked: &Shape) -> TokenStream {
             quote!(Map(#key, #value))
         }
         Shape::Struct(fields, denies_unknown) => {
-            return constant::record(fields.iter().map(field), *denies_unknown);
+            return constant::structure(fields.iter().map(field), *denies_unknown);
         }
         Shape::Enum(locked) => {
             let locked = kinds(locked);

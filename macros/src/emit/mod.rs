@@ -7,18 +7,18 @@ mod constant;
 mod envelope;
 mod events;
 mod generics;
-mod guards;
 mod immutable;
+mod key_checks;
 mod lock;
 mod locked;
-mod mirror;
 mod module;
 mod needs;
 mod notes;
+mod probes;
+mod serde_copy;
 mod shape;
 mod structs;
 mod upcast;
-mod vet;
 mod view;
 
 use proc_macro2::TokenStream;
@@ -31,22 +31,22 @@ use crate::model::{Derive, Item, Kind, Layout, Version};
 /// What every emitter is given.
 struct Context<'a> {
     item: &'a Item,
-    /// False after an error. Then only stand-ins are emitted, so that no further errors follow.
-    sound: bool,
+    /// False after an error. Then items get placeholder bodies, so that no further errors follow.
+    is_valid: bool,
     generics: Impl,
     /// The path to the generated module.
     module: TokenStream,
 }
 
-pub(crate) fn item(item: &Item, sound: bool) -> TokenStream {
+pub(crate) fn item(item: &Item, is_valid: bool) -> TokenStream {
     let (parent, name) = (module::parent(item), &item.module);
     let context = Context {
         item,
-        sound,
+        is_valid,
         generics: Impl::new(item),
         module: quote!(#parent::#name),
     };
-    let (vet, immutable) = (vet::emit(&context), immutable::emit(&context));
+    let (probes, immutable) = (probes::emit(&context), immutable::emit(&context));
     let ((module, types), impls) = match (item.derive, &item.layout) {
         (Derive::Immutable, _) => Default::default(),
         (_, &Layout::Envelope(event)) => {
@@ -62,8 +62,8 @@ pub(crate) fn item(item: &Item, sound: bool) -> TokenStream {
         ),
     };
     let test = lock::test(&context);
-    let checks = (sound && item.derive == Derive::EventSourced)
-        .then(|| [guards::items(&context), lock::checks(&context)]);
+    let checks = (is_valid && item.derive == Derive::EventSourced)
+        .then(|| [key_checks::items(&context), lock::checks(&context)]);
     let checks = checks.into_iter().flatten();
     let krate = &item.krate;
     quote! {
@@ -83,7 +83,7 @@ pub(crate) fn item(item: &Item, sound: bool) -> TokenStream {
             struct __Anchor;
             impl __foldlog::Found for __Anchor {}
             __foldlog::found! {
-                #vet
+                #probes
                 #immutable
                 #(#impls)*
                 #(#checks)*
@@ -95,9 +95,9 @@ pub(crate) fn item(item: &Item, sound: bool) -> TokenStream {
 }
 
 impl Context<'_> {
-    /// The body of a function or a constant: `code`, or after an error a stand-in for it.
+    /// The body of a function or a constant: `code`, or after an error a placeholder for it.
     fn body(&self, code: impl FnOnce() -> TokenStream) -> TokenStream {
-        if self.sound {
+        if self.is_valid {
             code()
         } else {
             quote!(::core::unreachable!())

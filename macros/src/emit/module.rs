@@ -130,7 +130,7 @@ fn version_struct(types: &Types<'_>, kind: &Kind, version: &Version) -> TokenStr
     }
 }
 
-/// The same reach, written two modules further in.
+/// The same visibility, as it must be written two modules further in.
 fn from_inside(vis: &Visibility) -> TokenStream {
     match vis {
         Visibility::Restricted(it) if it.path.segments[0].ident == "super" => {

@@ -6,7 +6,9 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::Type;
 
-use crate::model::{Absent, Derive, Field, Initial, Item, Kind, Role, Source, Upcast, Version};
+use crate::model::{
+    Absent, Derive, Field, FieldSource, Initial, Item, Kind, Role, Upcast, Version,
+};
 use crate::parse::may_name;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,7 +28,7 @@ impl Need {
     pub(super) fn bound(self) -> TokenStream {
         match self {
             Need::Event => quote!(__foldlog::EventSourced),
-            Need::Unknown => quote!(__foldlog::vet::Unknown),
+            Need::Unknown => quote!(__foldlog::field_traits::Unknown),
             Need::Immutable => quote!(__foldlog::Immutable),
             Need::Equality => quote!(::core::cmp::PartialEq),
             Need::Deserialize => quote!(__foldlog::serde::de::DeserializeOwned),
@@ -39,9 +41,9 @@ impl Need {
     /// An expression that compiles only if `ty` has the trait, and whose error says what to do.
     pub(super) fn probe(self, ty: &impl ToTokens) -> TokenStream {
         let bound = match self {
-            Need::Equality => quote!(__foldlog::vet::Comparable),
-            Need::Deserialize => quote!(__foldlog::vet::Readable),
-            Need::Serialize => quote!(__foldlog::vet::Writable),
+            Need::Equality => quote!(__foldlog::field_traits::Comparable),
+            Need::Deserialize => quote!(__foldlog::field_traits::Readable),
+            Need::Serialize => quote!(__foldlog::field_traits::Writable),
             _ => self.bound(),
         };
         let item = match self {
@@ -70,7 +72,7 @@ pub(super) fn is_plain(ty: &impl ToTokens) -> bool {
 }
 
 /// Whether `ty` may depend on the item's parameters.
-fn is_open(item: &Item, ty: &Type) -> bool {
+fn has_parameters(item: &Item, ty: &Type) -> bool {
     let generics = &item.generics;
     let types = generics.type_params().map(|it| &it.ident);
     let consts = generics.const_params().map(|it| &it.ident);
@@ -79,15 +81,15 @@ fn is_open(item: &Item, ty: &Type) -> bool {
     parameters.any(|it| may_name(&ty.to_token_stream(), it))
 }
 
-/// The needs that may not be met. The where-clause speaks for the types that have parameters.
-pub(super) fn in_doubt(item: &Item) -> impl Iterator<Item = (&Type, Need)> {
+/// The needs that may not be met. Types that have parameters are left to the where-clause.
+pub(super) fn to_probe(item: &Item) -> impl Iterator<Item = (&Type, Need)> {
     all(item).into_iter().filter(|(ty, need)| {
         let is_met = is_plain(ty) && !matches!(need, Need::Event | Need::Unknown);
-        !is_met && !is_open(item, ty)
+        !is_met && !has_parameters(item, ty)
     })
 }
 
-/// Each need of each type once, with the most telling need of a type first.
+/// Each need of each type once, starting with the one whose error helps most.
 pub(super) fn all(item: &Item) -> Vec<(&Type, Need)> {
     let mut all = Vec::new();
     for kind in &item.kinds {
@@ -114,14 +116,14 @@ fn of_field(item: &Item, kind: &Kind, version: &Version, index: usize, field: &F
     let wire = &field.wire;
     // A parameter is bounded as if its field were in full use, since the user's upcasters and serde
     // functions have no other way to ask for bounds. Any other type needs only what is used.
-    let in_full = is_open(item, &field.ty);
+    let in_full = has_parameters(item, &field.ty);
     let is_today = version.number == kind.today().number && !matches!(kind.role, Role::Retired(_));
     let serde = item.derive == Derive::EventSourced && !wire.skipped;
     let is_read = serde && (in_full || version.with.deserialize.is_none());
     let is_written = serde && (in_full || is_today && version.with.serialize.is_none());
     let is_added = matches!(
         &version.upcast,
-        Some(Upcast::Fields(sources)) if matches!(sources[index], Source::Added(Initial::Default))
+        Some(Upcast::Fields(sources)) if matches!(sources[index], FieldSource::Added(Initial::Default))
     );
     // serde ignores the default of a field that has no key or place of its own.
     let may_be_absent = is_read && (in_full || !wire.flatten && version.newtype().is_none());

@@ -8,15 +8,15 @@ use syn::Type;
 use syn::visit_mut::{self, VisitMut};
 
 use super::constant;
-use super::vet::vetted;
+use super::probes::probed;
 use crate::locked::{Fallback, Tagging};
-use crate::model::{Absent, Derive, Disguise, Field, Item, Kind, Layout, Role, Style, Version};
+use crate::model::{Absent, CustomFormat, Derive, Field, Item, Kind, Layout, Role, Style, Version};
 
 /// An expression of type `Shape` for a type that only derives `Immutable`.
 pub(super) fn plain(item: &Item) -> TokenStream {
-    match (&item.disguise, &item.layout) {
-        (Some(Disguise::Opaque), _) => opaque(&item.ident),
-        (Some(Disguise::Converted(how, ty)), _) => {
+    match (&item.custom_format, &item.layout) {
+        (Some(CustomFormat::Opaque), _) => opaque(&item.ident),
+        (Some(CustomFormat::Converted(how, ty)), _) => {
             let name = opaque(ty);
             quote!(__foldlog::shape::Shape::With(#how, {
                 use __foldlog::derived::Shapeless as _;
@@ -119,7 +119,7 @@ fn of_version(item: &Item, version: &Version) -> TokenStream {
                 });
             quote!(&__foldlog::shape::Shape::Tuple(&[#(#elements),*]))
         }
-        None => record(item, version, |_, field| of_field(item, field)),
+        None => structure(item, version, |_, field| of_field(item, field)),
     };
     version
         .with
@@ -129,7 +129,7 @@ fn of_version(item: &Item, version: &Version) -> TokenStream {
 }
 
 /// An expression of type `&Shape`, whose fields have the shapes that `shape_of` gives.
-pub(super) fn record(
+pub(super) fn structure(
     item: &Item,
     version: &Version,
     shape_of: impl Fn(usize, &Field) -> TokenStream,
@@ -146,7 +146,7 @@ pub(super) fn record(
             }
             .of(shape_of(index, field))
         });
-    constant::record(fields, item.denies_unknown)
+    constant::structure(fields, item.denies_unknown)
 }
 
 /// An expression of type `&Shape`.
@@ -172,7 +172,7 @@ pub(super) fn of_field(item: &Item, field: &Field) -> TokenStream {
 
 /// `<Type as Immutable>`.
 pub(super) fn immutable(ty: &Type) -> TokenStream {
-    let ty = vetted(ty);
+    let ty = probed(ty);
     quote!(<#ty as __foldlog::Immutable>)
 }
 

@@ -63,7 +63,7 @@ impl<'a> Types<'a> {
         ]
     }
 
-    /// Predicates that every field has `bound`. The binder keeps a false one from being an error.
+    /// Predicates that every field has `bound`. With `for<..>`, a false one is no error.
     pub(super) fn all_have(&self, fields: &[Field], bound: TokenStream) -> TokenStream {
         let types = fields.iter().map(|field| self.name(&field.ty));
         quote!(#(for<'__x> #types: #bound,)*)

@@ -4,9 +4,9 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
-use super::vet::vetted;
+use super::probes::probed;
 use super::{Context, bindings, braces};
-use crate::model::{Initial, Kind, Role, Source, Upcast, Version};
+use crate::model::{FieldSource, Initial, Kind, Role, Upcast, Version};
 
 pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     let (module, ty) = (&context.module, &context.generics.ty);
@@ -128,18 +128,18 @@ fn upcaster(context: &Context<'_>, kind: &Kind, old: &Version, new: &Version) ->
             for ((field, source), name) in new.fields.iter().zip(sources).zip(&names) {
                 let ty = &field.ty;
                 let (list, value) = match source {
-                    Source::Kept(member) => (&mut moved, quote!(self.#member)),
-                    Source::Converted(member, function) => (
+                    FieldSource::Kept(member) => (&mut moved, quote!(self.#member)),
+                    FieldSource::Converted(member, function) => (
                         &mut moved,
                         call(returning(ty), quote!(self.#member), function, &origin),
                     ),
-                    Source::Added(Initial::With(function)) => (
+                    FieldSource::Added(Initial::With(function)) => (
                         &mut added,
                         call(returning(ty), quote!(&self), function, &origin),
                     ),
-                    Source::Added(Initial::Value(value)) => (&mut added, quote!(#value)),
-                    Source::Added(Initial::Default) => {
-                        let ty = vetted(ty);
+                    FieldSource::Added(Initial::Value(value)) => (&mut added, quote!(#value)),
+                    FieldSource::Added(Initial::Default) => {
+                        let ty = probed(ty);
                         (
                             &mut added,
                             quote!(<#ty as ::core::default::Default>::default()),

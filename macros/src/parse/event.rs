@@ -2,13 +2,13 @@
 
 use syn::{Attribute, Expr, Fields, Ident, LitInt, LitStr, Path, Type, Variant};
 
-use super::keys::{self, Key, Value};
+use super::keys::{self, AttributeKey, Value};
 use crate::errors::Errors;
 use crate::model::Initial;
 
 /// Where an attribute stands, which decides the keys that it takes.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Place {
+pub(crate) enum AttributeSite {
     Enum,
     Variant,
     /// A struct with versions of its own.
@@ -22,7 +22,7 @@ pub(crate) enum Place {
     PlainField,
 }
 
-/// All the `#[event]` attributes of one place.
+/// All the `#[event]` attributes of one type, variant or field.
 #[derive(Default)]
 pub(crate) struct Attributes {
     pub krate: Option<Path>,
@@ -60,7 +60,7 @@ pub(crate) fn is_marker(attribute: &Attribute) -> bool {
     matches!(&attribute.meta, syn::Meta::Path(path) if path.is_ident("event"))
 }
 
-pub(crate) fn attributes(all: &[Attribute], place: Place, errors: &Errors) -> Attributes {
+pub(crate) fn attributes(all: &[Attribute], site: AttributeSite, errors: &Errors) -> Attributes {
     let mut parsed = Attributes::default();
     let mut seen = Vec::new();
     for attribute in all
@@ -70,18 +70,18 @@ pub(crate) fn attributes(all: &[Attribute], place: Place, errors: &Errors) -> At
         let Some(keys) = errors.keep(keys::parse(attribute)) else {
             continue;
         };
-        if keys.is_empty() && !(is_marker(attribute) && place == Place::EnvelopeField) {
+        if keys.is_empty() && !(is_marker(attribute) && site == AttributeSite::EnvelopeField) {
             errors.at(attribute, "a bare `#[event]` marks the one field of an envelope struct that holds the event; remove it here");
         }
         if let Some((key, message)) = keys
             .iter()
-            .find_map(|key| Some((key, misplaced(key, place)?)))
+            .find_map(|key| Some((key, misplaced(key, site)?)))
         {
             errors.at(&key.word, message);
             continue;
         }
         let mut change = Vec::new();
-        for Key { word, value } in keys {
+        for AttributeKey { word, value } in keys {
             if seen.contains(&word) {
                 errors.at(&word, format!("`{word}` is given twice; remove one"));
             }
@@ -98,24 +98,24 @@ pub(crate) fn attributes(all: &[Attribute], place: Place, errors: &Errors) -> At
                     continue;
                 }
                 value => {
-                    change.push(Key { word, value });
+                    change.push(AttributeKey { word, value });
                     continue;
                 }
             }
             seen.push(word);
         }
         if !change.is_empty() {
-            parsed.changes.extend(errors.keep(assemble(change, place)));
+            parsed.changes.extend(errors.keep(assemble(change, site)));
         }
     }
     parsed
 }
 
-fn misplaced(Key { word, value }: &Key, place: Place) -> Option<String> {
-    use Place::{
+fn misplaced(AttributeKey { word, value }: &AttributeKey, site: AttributeSite) -> Option<String> {
+    use AttributeSite::{
         Enum, Envelope, EnvelopeField, Field, Plain, PlainField, PlainVariant, Struct, Variant,
     };
-    let (places, home): (&[Place], _) = match value {
+    let (sites, home): (&[AttributeSite], _) = match value {
         Value::Crate(_) => (&[Enum, Struct, Envelope, Plain], "on the type"),
         Value::Lock(_) => (&[Enum, Struct, Envelope], "on the enum"),
         Value::Module(_) | Value::VersionKey(_) => {
@@ -137,27 +137,26 @@ fn misplaced(Key { word, value }: &Key, place: Place) -> Option<String> {
         | Value::RenamedFrom(_)
         | Value::RetypedFrom(..) => (&[Field], "on the field"),
     };
-    let is_history =
-        places.contains(&Field) != places.contains(&Plain) || places.contains(&Variant);
-    (!places.contains(&place)).then(|| match place {
-        Envelope | EnvelopeField if is_history && !places.contains(&Enum) => {
+    let is_history = sites.contains(&Field) != sites.contains(&Plain) || sites.contains(&Variant);
+    (!sites.contains(&site)).then(|| match site {
+        Envelope | EnvelopeField if is_history && !sites.contains(&Enum) => {
             "an envelope has no versions; it can only gain fields that have `#[serde(default)]`".into()
         }
-        Plain | PlainVariant | PlainField if !places.contains(&Plain) => format!(
+        Plain | PlainVariant | PlainField if !sites.contains(&Plain) => format!(
             "`{word}` needs a type with versions; derive `EventSourced` on this one, in place of `Serialize`, `Deserialize` and `Immutable`"
         ),
         _ => format!("`{word}` belongs {home}"),
     })
 }
 
-/// Makes one change of the keys of one attribute, of which there is at least one.
-fn assemble(keys: Vec<Key>, place: Place) -> syn::Result<Change> {
+/// Combines the keys of one attribute into a `Change`. `keys` is not empty.
+fn assemble(keys: Vec<AttributeKey>, site: AttributeSite) -> syn::Result<Change> {
     let fail =
         |word: &dyn quote::ToTokens, message: &str| Err(syn::Error::new_spanned(word, message));
     let first = keys[0].word.clone();
     let (mut at, mut with, mut added, mut renamed_from, mut old) = (None, None, None, None, None);
     let mut removed = Vec::new();
-    for Key { word, value } in keys {
+    for AttributeKey { word, value } in keys {
         let initial = match value {
             Value::Default(None) => Some(Initial::Default),
             Value::Default(Some(value)) => Some(Initial::Value(value)),
@@ -235,16 +234,16 @@ fn assemble(keys: Vec<Key>, place: Place) -> syn::Result<Change> {
     }
 
     let alters = change.renamed_from.is_some() || change.retyped.is_some();
-    match (place, change.added.is_some()) {
-        (Place::Field, true) if alters => fail(
+    match (site, change.added.is_some()) {
+        (AttributeSite::Field, true) if alters => fail(
             &change.at,
             "a field that is added in this version had no earlier name or type; keep one of the two",
         ),
-        (Place::Field, false) if !alters => fail(
+        (AttributeSite::Field, false) if !alters => fail(
             &change.at,
             "older events lack this field, so it needs a value for them: add `default`, `default = expression` or `default_with = function`",
         ),
-        (Place::Variant | Place::Struct, _)
+        (AttributeSite::Variant | AttributeSite::Struct, _)
             if change.removed.is_empty() && change.reshaped.is_none() =>
         {
             fail(

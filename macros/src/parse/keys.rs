@@ -8,7 +8,7 @@ use syn::{
 };
 
 /// One key with its value. Where it may stand is for the caller to say.
-pub(super) struct Key {
+pub(super) struct AttributeKey {
     pub word: Ident,
     pub value: Value,
 }
@@ -33,12 +33,13 @@ pub(super) enum Value {
 }
 
 /// The keys of `attribute`; none for a bare `#[event]`.
-pub(super) fn parse(attribute: &Attribute) -> syn::Result<Vec<Key>> {
+pub(super) fn parse(attribute: &Attribute) -> syn::Result<Vec<AttributeKey>> {
     if let Meta::Path(_) = attribute.meta {
         return Ok(Vec::new());
     }
-    let keys =
-        Vec::from_iter(attribute.parse_args_with(Punctuated::<Key, Token![,]>::parse_terminated)?);
+    let keys = Vec::from_iter(
+        attribute.parse_args_with(Punctuated::<AttributeKey, Token![,]>::parse_terminated)?,
+    );
     for (index, key) in keys.iter().enumerate() {
         let may_repeat = matches!(key.value, Value::Retired(..) | Value::Removed(_));
         if !may_repeat && keys[..index].iter().any(|earlier| earlier.word == key.word) {
@@ -51,7 +52,7 @@ pub(super) fn parse(attribute: &Attribute) -> syn::Result<Vec<Key>> {
     Ok(keys)
 }
 
-impl Parse for Key {
+impl Parse for AttributeKey {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let word = Ident::parse_any(input)?;
         let value = match &*word.to_string() {

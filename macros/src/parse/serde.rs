@@ -111,7 +111,7 @@ impl Serde<'_> {
         syn::parse2(super::without_self(path?.to_token_stream(), self.input)).ok()
     }
 
-    /// A bound that speaks of serde's `'de` becomes one for every lifetime.
+    /// A bound that names serde's `'de` becomes one for every lifetime.
     fn note_bounds(&self, bounds: [Option<&[WherePredicate]>; 2]) {
         let for_all = |bound: &WherePredicate| -> TokenStream {
             let tokens = super::replace(bound.to_token_stream(), "de", &|_| quote::quote!(__de));

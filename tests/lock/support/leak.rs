@@ -1,7 +1,7 @@
 //! Turns a lock file into shapes at run time, as the derive does into constants.
 
 use foldlog::__private::shape::{
-    Detail, Enum, Fallback, Field, Id, Named, Record, Shape, Tagging, Variant, Version,
+    Detail, Enum, Fallback, Field, Id, Named, Shape, Struct, Tagging, Variant, Version,
 };
 
 use crate::{lock_file, locked};
@@ -59,7 +59,7 @@ fn shape(locked: locked::Shape) -> &'static Shape {
         Locked::Array(len, inner) => Shape::Array(len, shape(*inner)),
         Locked::Tuple(elements) => Shape::Tuple(all(elements, shape)),
         Locked::Map(key, value) => Shape::Map(shape(*key), shape(*value)),
-        Locked::Struct(fields, denies_unknown) => Shape::Struct(Record {
+        Locked::Struct(fields, denies_unknown) => Shape::Struct(Struct {
             fields: all(fields, field),
             denies_unknown,
         }),

@@ -8,7 +8,7 @@ use std::net::{IpAddr, SocketAddr};
 use super::syntax::{entries, is_calendar_name, is_number, items, variant_named};
 use super::{number, time};
 use crate::event::object::{self, Entry};
-use crate::shape::{Enum, Fallback, Record, Shape, Tagging, Variant};
+use crate::shape::{Enum, Fallback, Shape, Struct, Tagging, Variant};
 
 /// The shape of the first untagged variant that accepts `json`.
 pub(super) fn variant(kinds: &Enum, json: &str) -> Option<&'static Shape> {
@@ -60,7 +60,7 @@ fn accepts(shape: &Shape, json: &str) -> bool {
     }
 }
 
-fn has_fields(record: &Record, entries: &[Entry<'_>]) -> bool {
+fn has_fields(record: &Struct, entries: &[Entry<'_>]) -> bool {
     let mut fields = record.fields.iter().filter(|field| !field.flatten);
     fields.all(
         |field| match entries.iter().find(|entry| field.answers_to(&entry.key)) {

@@ -13,7 +13,7 @@ use super::text::{Form, TextStandIns};
 use super::{number, time, untagged};
 use crate::event::object::{self, Entry};
 use crate::event::schema::{Envelope, LOG_KEY, Schema};
-use crate::shape::{Enum, Id, Named, Record, Shape, Tagging, Variant};
+use crate::shape::{Enum, Id, Named, Shape, Struct, Tagging, Variant};
 
 /// A part of a line that may be someone's data.
 pub(super) struct UserValue {
@@ -185,7 +185,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn record(&mut self, record: &Record, json: &'a str, entries: &mut Vec<Entry<'a>>) {
+    fn record(&mut self, record: &Struct, json: &'a str, entries: &mut Vec<Entry<'a>>) {
         let mut fields: Vec<_> = record.fields.iter().collect();
         // A flattened field that takes whatever is left goes last.
         let takes_all =

@@ -2,17 +2,17 @@
 
 use super::keys::{self, DEPTH, Neighbors, reader_of};
 use super::versions::Origins;
-use super::{Context, Place, shape};
+use super::{Comparison, Context, shape};
 use crate::lock::harmless::{BUFFERED, Change, DEFAULTED, INLINE, OBJECT, SHARED, TAKEN};
 use crate::lock::path::Step;
 use crate::lock::report::{Fault, Report};
-use crate::shape::{Detail, Field, Record, Shape, any, same};
+use crate::shape::{Detail, Field, Shape, Struct, any, same};
 
 /// Compares the struct that is locked at `here` with `today`. A variant's fields have `origins`.
-pub(in crate::lock) const fn record(
-    today: &Record,
+pub(in crate::lock) const fn structure(
+    today: &Struct,
     origins: Option<&Origins<'_>>,
-    here: &Place<'_>,
+    here: &Comparison<'_>,
     report: &mut Report<'_>,
 ) {
     let (Shape::Struct(locked), context) = (here.state.0.resolved(), here.state.1) else {
@@ -62,7 +62,12 @@ pub(in crate::lock) const fn record(
 }
 
 /// Compares the `deny_unknown_fields` of a struct or an enum.
-pub(super) const fn strictness(was: bool, is: bool, here: &Place<'_>, report: &mut Report<'_>) {
+pub(super) const fn strictness(
+    was: bool,
+    is: bool,
+    here: &Comparison<'_>,
+    report: &mut Report<'_>,
+) {
     let fault = Fault::Layout("`deny_unknown_fields` was changed");
     match (was, is) {
         (false, true) => here.refuse(fault, report),
@@ -71,9 +76,9 @@ pub(super) const fn strictness(was: bool, is: bool, here: &Place<'_>, report: &m
     }
 }
 
-/// The fields of `locked` but its `own`, and those around it.
+/// The fields of `locked` other than `own`, and those of the structs that it is flattened into.
 pub(super) const fn neighbors<'a>(
-    locked: &'a Record,
+    locked: &'a Struct,
     own: Option<usize>,
     context: Context<'a>,
 ) -> Neighbors<'a> {
@@ -89,13 +94,13 @@ const fn field(
     old: &Field,
     new: &Field,
     context: Context<'_>,
-    above: &Place<'_>,
+    above: &Comparison<'_>,
     report: &mut Report<'_>,
 ) {
     let (step, faults) = (Step::Field(old.name), report.count());
     let inside = context.with_if(old.default.is_some(), DEFAULTED);
     shape(old.shape, new.shape, (Some(above), step), inside, report);
-    let here = Place {
+    let here = Comparison {
         above: Some(above),
         shape: new.shape,
         step,
@@ -113,9 +118,9 @@ const fn field(
 
 /// Checks that the field at `at` is given the keys of `old`, and none that meant something else.
 const fn names(
-    (locked, old): (&Record, &Field),
-    (today, at): (&Record, usize),
-    here: &Place<'_>,
+    (locked, old): (&Struct, &Field),
+    (today, at): (&Struct, usize),
+    here: &Comparison<'_>,
     report: &mut Report<'_>,
 ) {
     let (new, context) = (&today.fields[at], here.state.1);
@@ -124,7 +129,7 @@ const fn names(
     }
     each!(_index, alias in old.aliases => {
         if !new.answers_to(alias) {
-            let here = Place { above: Some(here), step: Step::Field(old.name), ..*here };
+            let here = Comparison { above: Some(here), step: Step::Field(old.name), ..*here };
             here.refuse(Fault::AliasRemoved(alias), report);
         }
     });
@@ -166,12 +171,13 @@ pub(super) const fn nth_name<'a>(
     }
 }
 
-/// Checks today's new fields, but for the first few, which were reported as `renamed`.
+/// Checks today's new fields. It skips the first `flattened` flattened ones, which were compared
+/// already, and the first `renamed` others, which were reported already.
 const fn additions(
-    locked: &Record,
-    today: &Record,
+    locked: &Struct,
+    today: &Struct,
     (mut flattened, mut renamed): (usize, usize),
-    here: &Place<'_>,
+    here: &Comparison<'_>,
     report: &mut Report<'_>,
 ) {
     let context = here.state.1;
@@ -199,19 +205,19 @@ const fn additions(
 }
 
 /// Whether a new flattened field, the one at `at`, makes any field see keys that are not its own.
-const fn is_shared(locked: &Record, today: &Record, at: usize, context: Context<'_>) -> bool {
+const fn is_shared(locked: &Struct, today: &Struct, at: usize, context: Context<'_>) -> bool {
     let mut has_leftovers = keys::has_flattened(context.neighbors);
     each!(index, other in today.fields => {
         has_leftovers |= index != at && other.flatten && !keys::removes_its_keys(other.shape);
     });
     let host = &Shape::Struct(*locked);
-    (has_leftovers && keys::is_disturbed(today.fields[at].shape))
+    (has_leftovers && keys::reads_leftover_keys(today.fields[at].shape))
         // With its first flattened field, a struct stops removing its own keys.
-        || (keys::removes_its_keys(host) && !keys::may_mingle(host, context.neighbors))
+        || (keys::removes_its_keys(host) && !keys::may_share_keys(host, context.neighbors))
 }
 
 /// The index of today's field that is called `name`, or else has it as an alias.
-pub(super) const fn counterpart(today: &Record, name: &str) -> Option<usize> {
+pub(super) const fn counterpart(today: &Struct, name: &str) -> Option<usize> {
     each!(index, field in today.fields => {
         if same(field.name, name) && !field.flatten {
             return Some(index);
@@ -220,13 +226,13 @@ pub(super) const fn counterpart(today: &Record, name: &str) -> Option<usize> {
     reader_of(today, name)
 }
 
-const fn is_new(locked: &Record, today: &Record, index: usize) -> bool {
+const fn is_new(locked: &Struct, today: &Struct, index: usize) -> bool {
     !any!(old in locked.fields => !old.flatten
         && today.fields[index].answers_to(old.name)
         && matches!(counterpart(today, old.name), Some(at) if at == index))
 }
 
-const fn nth_new<'a>(locked: &Record, today: &'a Record, mut n: usize) -> Option<&'a Field> {
+const fn nth_new<'a>(locked: &Struct, today: &'a Struct, mut n: usize) -> Option<&'a Field> {
     each!(index, field in today.fields => {
         match (!field.flatten && is_new(locked, today, index), n) {
             (true, 0) => return Some(field),
@@ -237,8 +243,8 @@ const fn nth_new<'a>(locked: &Record, today: &'a Record, mut n: usize) -> Option
     None
 }
 
-const fn nth_flattened(record: &Record, mut n: usize) -> Option<&Field> {
-    each!(_index, field in record.fields => {
+const fn nth_flattened(structure: &Struct, mut n: usize) -> Option<&Field> {
+    each!(_index, field in structure.fields => {
         match (field.flatten, n) {
             (true, 0) => return Some(field),
             (true, _) => n -= 1,

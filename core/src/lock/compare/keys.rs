@@ -3,10 +3,10 @@
 //! serde gives a flattened field the keys that no named field has. A plain struct or an external or
 //! adjacent enum removes its own from those. Anything else reads them all and removes none.
 
-use crate::shape::{Enum, Field, Record, Shape, Tagging, any, same};
+use crate::shape::{Enum, Field, Shape, Struct, Tagging, any, same};
 
-/// How deeply types may stand inline in each other before the worst is assumed of them. This also
-/// ends the search of a type that contains itself.
+/// How deeply types may stand inline in each other before any key is assumed to be theirs. This
+/// also ends the search of a type that contains itself.
 pub(super) const DEPTH: u32 = 12;
 
 /// The locked fields that share an object with the value that is being compared.
@@ -46,8 +46,8 @@ pub(super) const fn has_flattened(neighbors: Option<&Neighbors<'_>>) -> bool {
     any_neighbor!(field in neighbors => field.flatten)
 }
 
-/// Whether `shape` can come to see its neighbors' keys, and show them its own, with no effect.
-pub(super) const fn may_mingle(shape: &Shape, neighbors: Option<&Neighbors<'_>>) -> bool {
+/// Whether every value reads the same once `shape` and its neighbors see each other's keys.
+pub(super) const fn may_share_keys(shape: &Shape, neighbors: Option<&Neighbors<'_>>) -> bool {
     let mut level = neighbors;
     while let Some(neighbors) = level {
         if neighbors.denies_unknown {
@@ -56,21 +56,21 @@ pub(super) const fn may_mingle(shape: &Shape, neighbors: Option<&Neighbors<'_>>)
         level = neighbors.outer;
     }
     !has_flattened(neighbors)
-        || !(minds_other_keys(shape)
+        || !(depends_on_other_keys(shape)
             || declares_taken(shape, neighbors, DEPTH)
-            || any_neighbor!(field in neighbors => field.flatten && is_disturbed(field.shape)))
+            || any_neighbor!(field in neighbors => field.flatten && reads_leftover_keys(field.shape)))
 }
 
 /// Whether a flattened field reads differently when others leave keys behind.
-pub(super) const fn is_disturbed(shape: &Shape) -> bool {
-    !removes_its_keys(shape) && minds_other_keys(shape)
+pub(super) const fn reads_leftover_keys(shape: &Shape) -> bool {
+    !removes_its_keys(shape) && depends_on_other_keys(shape)
 }
 
 pub(super) const fn removes_its_keys(shape: &Shape) -> bool {
     match shape.resolved() {
         Shape::Unit => true,
         Shape::Option(inner) => removes_its_keys(inner),
-        Shape::Struct(record) => !any!(field in record.fields => field.flatten),
+        Shape::Struct(structure) => !any!(field in structure.fields => field.flatten),
         Shape::Enum(kinds) => {
             matches!(kinds.tagging, Tagging::External | Tagging::Adjacent { .. })
                 && kinds.version_key.is_none()
@@ -85,7 +85,7 @@ macro_rules! any_inline {
     ($part:ident in $shape:expr => $test:expr) => {
         match $shape {
             Shape::Option($part) => $test,
-            Shape::Struct(record) => any!(field in record.fields => field.flatten && {
+            Shape::Struct(structure) => any!(field in structure.fields => field.flatten && {
                 let $part = field.shape;
                 $test
             }),
@@ -123,11 +123,11 @@ pub(super) const fn may_hold(shape: &Shape, key: &str) -> bool {
     is_open(shape) || declares(shape, key)
 }
 
-/// Only for a shape that is not open, and so has an end.
+/// Whether the type names `key`. The shape must not be open, or the recursion might not end.
 const fn declares(shape: &Shape, key: &str) -> bool {
     let shape = shape.resolved();
     let is_own = match shape {
-        Shape::Struct(record) => reader_of(record, key).is_some(),
+        Shape::Struct(structure) => reader_of(structure, key).is_some(),
         Shape::Enum(kinds) => {
             matches!(kinds.version_key, Some(own) if same(own, key) && kinds.is_versioned())
                 || match kinds.tagging {
@@ -143,14 +143,14 @@ const fn declares(shape: &Shape, key: &str) -> bool {
 }
 
 /// Whether one more key in the type's object can change what it reads, or make it fail.
-const fn minds_other_keys(shape: &Shape) -> bool {
+const fn depends_on_other_keys(shape: &Shape) -> bool {
     let shape = shape.resolved();
     let is_strict = match shape {
-        Shape::Struct(record) => record.denies_unknown,
+        Shape::Struct(structure) => structure.denies_unknown,
         Shape::Enum(kinds) => kinds.denies_unknown || matches!(kinds.tagging, Tagging::External),
         _ => false,
     };
-    is_strict || is_open(shape) || any_inline!(part in shape => minds_other_keys(part))
+    is_strict || is_open(shape) || any_inline!(part in shape => depends_on_other_keys(part))
 }
 
 /// Whether the type looks for a key that a stored object may hold for a neighbor.
@@ -162,7 +162,7 @@ pub(super) const fn declares_taken(
     let shape = shape.resolved();
     let is_own = match shape {
         _ if depth == 0 => true,
-        Shape::Struct(record) => any!(field in record.fields => {
+        Shape::Struct(structure) => any!(field in structure.fields => {
             !field.flatten && is_any_taken(field.name, field.aliases, neighbors)
         }),
         Shape::Enum(kinds) => {
@@ -195,8 +195,8 @@ pub(super) const fn is_any_taken(
 }
 
 /// The index of the named field that serde gives `key` to, which is the first that answers to it.
-pub(in crate::lock) const fn reader_of(record: &Record, key: &str) -> Option<usize> {
-    each!(index, field in record.fields => {
+pub(in crate::lock) const fn reader_of(structure: &Struct, key: &str) -> Option<usize> {
+    each!(index, field in structure.fields => {
         if !field.flatten && field.answers_to(key) {
             return Some(index);
         }
@@ -216,7 +216,7 @@ pub(super) const fn may_be_absent(field: &Field) -> bool {
 pub(super) const fn needs_no_key(flattened: &Shape) -> bool {
     match flattened.resolved() {
         Shape::Option(_) | Shape::Map(..) => true,
-        Shape::Struct(record) => !any!(field in record.fields => !may_be_absent(field)),
+        Shape::Struct(structure) => !any!(field in structure.fields => !may_be_absent(field)),
         _ => false,
     }
 }

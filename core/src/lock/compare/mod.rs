@@ -6,7 +6,7 @@
 use super::harmless::{
     ANY_JSON, BUFFERED, CONVERTED, Change, DEFAULTED, Hazards, INLINE, NULL, NUMBER, OBJECT, STRING,
 };
-use super::path::{self, Step};
+use super::path::{ShapePath, Step};
 use super::report::{Fault, Owner, Report};
 use crate::shape::{Detail, Shape, Tagging, same};
 
@@ -28,14 +28,14 @@ mod rivals;
 mod variants;
 mod versions;
 
-pub(super) use self::fields::record;
+pub(super) use self::fields::structure;
 pub(super) use self::keys::{Neighbors, is_open, reader_of as field_reading};
 pub(super) use self::rivals::rivals;
 pub(super) use self::variants::{counterpart, layout, names, reader_of as variant_reading};
 pub(super) use self::versions::version;
 
 /// A place in today's shape, with the locked shape that it is compared with.
-pub(super) type Place<'a> = path::Place<'a, (&'a Shape, Context<'a>)>;
+pub(super) type Comparison<'a> = ShapePath<'a, (&'a Shape, Context<'a>)>;
 
 /// What the enclosing types mean for a comparison.
 #[derive(Clone, Copy)]
@@ -82,13 +82,13 @@ impl Context<'_> {
         self
     }
 
-    /// For the items of a collection, which has none by default.
+    /// For the items of a collection. None comes from a default, since that is empty.
     const fn items(self) -> Self {
         self.apart().without(DEFAULTED)
     }
 }
 
-impl Place<'_> {
+impl Comparison<'_> {
     /// Reports `fault`, which is no harmless change.
     pub(super) const fn refuse(&self, fault: Fault<'_>, report: &mut Report<'_>) {
         report.fault(self, self.state.1.owner, fault, None);
@@ -111,7 +111,7 @@ impl Place<'_> {
 const fn shape(
     locked: &Shape,
     today: &Shape,
-    (above, step): (Option<&Place<'_>>, Step<'_>),
+    (above, step): (Option<&Comparison<'_>>, Step<'_>),
     context: Context<'_>,
     report: &mut Report<'_>,
 ) {
@@ -132,7 +132,7 @@ const fn shape(
             today = enclosing.shape;
         }
     }
-    let here = &Place {
+    let here = &Comparison {
         above,
         shape: today,
         step,
@@ -202,10 +202,10 @@ const fn shape(
                 owner: Owner::Plain,
                 ..context
             };
-            record(
+            structure(
                 today,
                 None,
-                &Place {
+                &Comparison {
                     state: (locked, context),
                     ..*here
                 },
@@ -231,8 +231,8 @@ const fn shape(
 }
 
 /// A type that contains itself is already being compared, at `first`. That covers this place too,
-/// unless more can go wrong here.
-const fn recurrence(first: &Place<'_>, context: Context<'_>, report: &mut Report<'_>) {
+/// unless this place has hazards that `first` lacks.
+const fn recurrence(first: &Comparison<'_>, context: Context<'_>, report: &mut Report<'_>) {
     let (locked, before) = first.state;
     if context.hazards & !before.hazards != 0
         || (context.through_value && !before.through_value)
@@ -252,7 +252,7 @@ const fn recurrence(first: &Place<'_>, context: Context<'_>, report: &mut Report
     }
 }
 
-const fn integer(old: &Shape, new: &Shape, here: &Place<'_>, report: &mut Report<'_>) {
+const fn integer(old: &Shape, new: &Shape, here: &Comparison<'_>, report: &mut Report<'_>) {
     let (
         &Shape::Int {
             signed,
@@ -289,7 +289,7 @@ const fn integer(old: &Shape, new: &Shape, here: &Place<'_>, report: &mut Report
 }
 
 /// Compares two types of one shape, where having a [`Detail`] means keeping more of the JSON.
-const fn detail(gain: Change, here: &Place<'_>, report: &mut Report<'_>) {
+const fn detail(gain: Change, here: &Comparison<'_>, report: &mut Report<'_>) {
     let (locked, context) = here.state;
     let fault = Fault::Retyped(locked, here.shape);
     match (locked.detail(), here.shape.detail()) {
@@ -303,7 +303,7 @@ const fn detail(gain: Change, here: &Place<'_>, report: &mut Report<'_>) {
 }
 
 /// Whether `today` reads `locked` among these hazards. Nothing is reported.
-const fn fits(locked: &Shape, today: &Shape, above: &Place<'_>, hazards: Hazards) -> bool {
+const fn fits(locked: &Shape, today: &Shape, above: &Comparison<'_>, hazards: Hazards) -> bool {
     let mut report = Report::silent();
     let context = Context::of(Owner::Plain).with(hazards);
     shape(
@@ -316,5 +316,5 @@ const fn fits(locked: &Shape, today: &Shape, above: &Place<'_>, hazards: Hazards
     report.is_empty()
 }
 
-/// Among these hazards, no change is harmless that reads one more value.
+/// With these hazards, a change is refused if the new type reads any value that the old one did not.
 const STRICTEST: Hazards = ANY_JSON | CONVERTED | BUFFERED;

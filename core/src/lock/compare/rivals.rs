@@ -1,4 +1,4 @@
-//! Finds where a type must go on failing.
+//! Finds the stored values that a type must still fail to read, which are called its rivals.
 //!
 //! serde tries untagged variants in order, and reads a flattened `Option` as `None` when its content
 //! fails. A type in such a place must not learn to read its rivals' values.
@@ -23,7 +23,7 @@ pub(in crate::lock) const fn rivals(
     found
 }
 
-/// `variant` is `None` for all the tagged ones.
+/// Whether `variant` might read a value of `rival`. `None` stands for all the tagged variants.
 const fn may_read(
     variant: Option<&Variant>,
     rival: &Version,
@@ -77,12 +77,14 @@ pub(super) const fn of_none(
 const fn needs_own_key(shape: &Shape, neighbors: Option<&Neighbors<'_>>, depth: u32) -> bool {
     match shape.resolved() {
         _ if depth == 0 => false,
-        Shape::Struct(record) => any!(field in record.fields => match field.shape.resolved() {
-            _ if field.flatten => needs_own_key(field.shape, neighbors, depth - 1),
-            // These may be, or be a transparent wrapper of, an `Option`.
-            Shape::Option(_) | Shape::Opaque(_) | Shape::With(..) | Shape::Back(_) => false,
-            _ => field.default.is_none() && !keys::is_any_taken(field.name, field.aliases, neighbors),
-        }),
+        Shape::Struct(structure) => {
+            any!(field in structure.fields => match field.shape.resolved() {
+                _ if field.flatten => needs_own_key(field.shape, neighbors, depth - 1),
+                // These may be, or be a transparent wrapper of, an `Option`.
+                Shape::Option(_) | Shape::Opaque(_) | Shape::With(..) | Shape::Back(_) => false,
+                _ => field.default.is_none() && !keys::is_any_taken(field.name, field.aliases, neighbors),
+            })
+        }
         Shape::Enum(kinds) => {
             let is_bare = matches!(kinds.tagging, Tagging::Bare);
             let takes_any_tag = matches!(kinds.tagging, Tagging::External)
@@ -160,9 +162,9 @@ const fn json_types(shape: &Shape, view: View, depth: u32) -> Hazards {
                 add!(if is_deep { json_types(element, view, depth) } else { 0 });
             });
         }
-        Shape::Struct(record) => {
+        Shape::Struct(structure) => {
             add!(OBJECT | also_array);
-            each!(_index, field in record.fields => {
+            each!(_index, field in structure.fields => {
                 add!(if is_deep { json_types(field.shape, view, depth) } else { 0 });
             });
         }

@@ -3,7 +3,7 @@
 use super::fields::{nth_name, strictness};
 use super::keys;
 use super::versions::{self, version};
-use super::{Context, Place, STRICTEST, fits, rivals};
+use super::{Comparison, Context, STRICTEST, fits, rivals};
 use crate::lock::harmless::{BUFFERED, Change, DEFAULTED, TAKEN};
 use crate::lock::path::Step;
 use crate::lock::report::{Fault, Owner, Report};
@@ -13,7 +13,7 @@ use crate::shape::{Enum, Fallback, Tagging, Variant, any, same};
 pub(in crate::lock) const fn layout(
     locked: &Enum,
     today: &Enum,
-    here: &Place<'_>,
+    here: &Comparison<'_>,
     report: &mut Report<'_>,
 ) {
     let change = match (locked.tagging, today.tagging) {
@@ -74,7 +74,12 @@ pub(in crate::lock) const fn layout(
 }
 
 /// Compares a nested enum, or a struct with versions.
-pub(super) const fn all(locked: &Enum, today: &Enum, here: &Place<'_>, report: &mut Report<'_>) {
+pub(super) const fn all(
+    locked: &Enum,
+    today: &Enum,
+    here: &Comparison<'_>,
+    report: &mut Report<'_>,
+) {
     let is_serdes = today.version_key.is_none();
     let mut context = here.state.1;
     context.owner = if is_serdes {
@@ -82,7 +87,7 @@ pub(super) const fn all(locked: &Enum, today: &Enum, here: &Place<'_>, report: &
     } else {
         Owner::Versioned(2)
     };
-    let here = &Place {
+    let here = &Comparison {
         state: (here.state.0, context),
         ..*here
     };
@@ -155,10 +160,10 @@ pub(super) const fn all(locked: &Enum, today: &Enum, here: &Place<'_>, report: &
     });
 }
 
-/// Whether the untagged variant `old` may now stand further on than `at`. It has no name to go by.
-/// So if the variant in its place differs from it, no later one may read its values too.
-const fn has_moved(old: &Variant, today: &Enum, at: usize, here: &Place<'_>) -> bool {
-    const fn reads(new: &Variant, old: &Variant, here: &Place<'_>, hazards: u16) -> bool {
+/// Whether the untagged variant `old` may have moved past `at`. Untagged variants have no name on
+/// the wire, so this is assumed if the one at `at` differs from `old` and a later one reads it.
+const fn has_moved(old: &Variant, today: &Enum, at: usize, here: &Comparison<'_>) -> bool {
+    const fn reads(new: &Variant, old: &Variant, here: &Comparison<'_>, hazards: u16) -> bool {
         let (old, new) = (&old.versions[0], &new.versions[0]);
         old.unit == new.unit && fits(old.shape, new.shape, here, hazards)
     }
@@ -172,7 +177,7 @@ pub(in crate::lock) const fn names(
     (locked, old): (&Enum, &Variant),
     (today, at): (&Enum, usize),
     context: Context<'_>,
-    here: &Place<'_>,
+    here: &Comparison<'_>,
     report: &mut Report<'_>,
 ) {
     let new = &today.variants[at];

@@ -1,17 +1,17 @@
 //! Compares the versions of a locked variant with today's.
 
-use super::{Context, Place, fields, keys, record, shape};
+use super::{Comparison, Context, fields, keys, shape, structure};
 use crate::lock::harmless::{BUFFERED, Change, DEFAULTED, INLINE, SHARED, TAKEN};
 use crate::lock::path::Step;
 use crate::lock::report::{Fault, Owner, Report};
-use crate::shape::{Detail, Enum, Field, Record, Shape, Tagging, Variant, Version, same};
+use crate::shape::{Detail, Enum, Field, Shape, Struct, Tagging, Variant, Version, same};
 
 /// Compares the version at `index` of a locked variant with today's, in the enum `kinds`.
 pub(in crate::lock) const fn version(
     (old, new): (&Variant, &Variant),
     index: usize,
     kinds: &Enum,
-    (above, step): (&Place<'_>, Step<'_>),
+    (above, step): (&Comparison<'_>, Step<'_>),
     context: Context<'_>,
     report: &mut Report<'_>,
 ) {
@@ -21,7 +21,7 @@ pub(in crate::lock) const fn version(
         (false, false) => context.apart(),
     };
     let locked = &old.versions[index];
-    let mut here = Place {
+    let mut here = Comparison {
         above: Some(above),
         shape: &Shape::Unit,
         step,
@@ -42,7 +42,7 @@ pub(in crate::lock) const fn version(
     later_keys(old.versions, today, &here, report);
 
     let is_strict = matches!(today.shape, Shape::Struct(fields) if fields.denies_unknown);
-    let no_fields = Shape::Struct(Record {
+    let no_fields = Shape::Struct(Struct {
         fields: &[],
         denies_unknown: is_strict,
     });
@@ -85,7 +85,7 @@ pub(in crate::lock) const fn version(
                 None
             };
             here.shape = today.shape;
-            record(
+            structure(
                 fields,
                 Some(&Origins {
                     locked,
@@ -122,7 +122,7 @@ pub(in crate::lock) const fn version(
 const fn later_keys(
     shipped: &[Version],
     today: &Version,
-    here: &Place<'_>,
+    here: &Comparison<'_>,
     report: &mut Report<'_>,
 ) {
     let (locked, context) = here.state;
@@ -152,12 +152,12 @@ pub(in crate::lock) struct Origins<'a> {
 }
 
 impl Origins<'_> {
-    /// Checks that `new` has the origin of `old`, and gives whether this version added them.
+    /// Checks that `new` has the origin of `old`, and returns whether this version added the field.
     pub(super) const fn compare(
         &self,
         old: &Field,
         new: &Field,
-        here: &Place<'_>,
+        here: &Comparison<'_>,
         report: &mut Report<'_>,
     ) -> bool {
         let Some(before) = self.before else {
@@ -194,7 +194,7 @@ const fn source<'a>(version: &Version, name: &'a str) -> Option<&'a str> {
 }
 
 /// Compares a struct that has come to derive `EventSourced` with its first version.
-pub(super) const fn first_of_struct(today: &Enum, here: &Place<'_>, report: &mut Report<'_>) {
+pub(super) const fn first_of_struct(today: &Enum, here: &Comparison<'_>, report: &mut Report<'_>) {
     let (locked, faults) = (here.state.0, report.count());
     let (
         Some(key),
@@ -213,7 +213,7 @@ pub(super) const fn first_of_struct(today: &Enum, here: &Place<'_>, report: &mut
         owner: Owner::Versioned(2),
         ..read_by_foldlog(here.state.1)
     };
-    let here = &Place {
+    let here = &Comparison {
         state: (locked, context),
         ..*here
     };
@@ -221,20 +221,20 @@ pub(super) const fn first_of_struct(today: &Enum, here: &Place<'_>, report: &mut
         _ if report.count() > faults => {}
         Shape::Struct(fields) => {
             later_keys(&[], first, here, report);
-            record(fields, None, here, report);
+            structure(fields, None, here, report);
         }
         _ => here.refuse(Fault::Retyped(locked, first.shape), report),
     }
 }
 
 /// The type at `here` is newly read by foldlog, or has another version key.
-pub(super) const fn new_key(key: &str, here: &Place<'_>, report: &mut Report<'_>) {
+pub(super) const fn new_key(key: &str, here: &Comparison<'_>, report: &mut Report<'_>) {
     let (locked, context) = here.state;
     let neighbors = context.neighbors;
     let is_taken = keys::may_hold(locked, key) || keys::is_taken(key, neighbors);
     let context = context
         .with_if(is_taken, TAKEN)
-        .with_if(!keys::may_mingle(locked, neighbors), SHARED);
+        .with_if(!keys::may_share_keys(locked, neighbors), SHARED);
     here.allow(
         Change::VersionKey,
         context,

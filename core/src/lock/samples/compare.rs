@@ -74,8 +74,8 @@ impl Allowances {
             | Shape::Array(_, inner) => self.visit(inner),
             Shape::Map(key, value) => [key, value].into_iter().for_each(|it| self.visit(it)),
             Shape::Tuple(elements) => elements.iter().for_each(|it| self.visit(it)),
-            Shape::Struct(record) => {
-                for field in record.fields {
+            Shape::Struct(structure) => {
+                for field in structure.fields {
                     let aliases = field.aliases.iter().map(|alias| (*alias, field.name));
                     self.aliases.extend(aliases);
                     self.optional

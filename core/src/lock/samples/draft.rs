@@ -1,4 +1,4 @@
-//! A sample line in the making: JSON in which some values are still guesses.
+//! An unfinished sample line: JSON in which some values are still guesses.
 
 use std::cell::Cell;
 use std::fmt::{self, Display};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::draft::{Draft, Guess};
-use super::make::{Cases, Place};
+use super::make::{Cases, SamplePath};
 use super::reading::{Failure, read};
 use crate::event::EventSourced;
 use crate::json::Head;
@@ -56,26 +56,30 @@ fn any_event<E: EventSourced>() -> Option<Draft> {
         .into_iter()
         .flat_map(|variant| (1..=variant.newest()).map(move |version| (variant, version)));
     versions
-        .filter_map(|(variant, version)| Place::top(&nothing).version(kinds, variant, version))
+        .filter_map(|(variant, version)| SamplePath::top(&nothing).version(kinds, variant, version))
         .map(|cases| cases.plain)
         .find(|draft| {
-            settle::<E>(draft).is_ok()
+            try_guesses::<E>(draft).is_ok()
                 && read::<E>(&draft.to_string()).is_ok_and(|events| !events.is_empty())
         })
 }
 
 impl Made {
     /// Adds the lines of `cases`. Whenever no guess fits a value, they are made again without it.
-    fn add<E: EventSourced>(&mut self, head: Option<Head>, cases: impl Fn(Place) -> Option<Cases>) {
-        // The gaps are the reason for each field, or for the empty name.
+    fn add<E: EventSourced>(
+        &mut self,
+        head: Option<Head>,
+        cases: impl Fn(SamplePath) -> Option<Cases>,
+    ) {
+        // `gaps` maps each uncovered field to the reason. The empty name stands for the whole line.
         let (mut failures, mut gaps) = (BTreeMap::new(), BTreeMap::<String, String>::new());
         let lines = 'again: loop {
             let mut lines = Vec::new();
-            for draft in cases(Place::top(&failures))
+            for draft in cases(SamplePath::top(&failures))
                 .into_iter()
                 .flat_map(Cases::all)
             {
-                match settle::<E>(&draft) {
+                match try_guesses::<E>(&draft) {
                     Ok(()) => lines.push(draft.to_string()),
                     Err((suspects, reason)) if suspects.is_empty() => {
                         gaps.entry(String::new()).or_insert(reason);
@@ -110,7 +114,7 @@ impl Made {
 
 /// Tries guesses until the line gets as far as its upcasters. The error has those that may be at
 /// fault, and the last failure.
-fn settle<E: EventSourced>(draft: &Draft) -> Result<(), (Vec<&Guess>, String)> {
+fn try_guesses<E: EventSourced>(draft: &Draft) -> Result<(), (Vec<&Guess>, String)> {
     for attempt in 1.. {
         let mut suspects = draft.guesses();
         let failure = match read::<E>(&draft.to_string()) {

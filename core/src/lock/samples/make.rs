@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::draft::{COMMON_FORMS, Draft, EMPTY_FORMS};
 use super::known;
 use crate::event::schema::Schema;
-use crate::shape::{Enum, Id, Named, Record, Shape, Tagging, Variant};
+use crate::shape::{Enum, Id, Named, Shape, Struct, Tagging, Variant};
 
 /// The values that together cover one shape.
 pub(super) struct Cases {
@@ -76,9 +76,9 @@ impl Cases {
     }
 }
 
-/// A place in a line, and the way to it.
+/// The path to a value in a line, with what is needed to make that value.
 #[derive(Clone)]
-pub(super) struct Place<'a> {
+pub(super) struct SamplePath<'a> {
     path: String,
     /// The name of the nearest field.
     field: &'static str,
@@ -92,7 +92,7 @@ pub(super) struct Place<'a> {
     event: Option<&'a Draft>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> SamplePath<'a> {
     pub(super) fn top(failures: &'a BTreeMap<String, u32>) -> Self {
         Self {
             path: String::new(),
@@ -130,7 +130,7 @@ impl<'a> Place<'a> {
         };
         let inner = self.step("/").envelope(envelope.inner, event)?.plain;
         let event = Some(&inner);
-        Place {
+        SamplePath {
             event,
             ..self.clone()
         }
@@ -209,7 +209,7 @@ impl<'a> Place<'a> {
                 let parts: Option<Vec<_>> = (0..elements.len()).map(part).collect();
                 Cases::join(&parts?, Draft::Array)
             }
-            Shape::Struct(record) => self.record(&record)?,
+            Shape::Struct(structure) => self.structure(&structure)?,
             Shape::Enum(kinds) => self.variants(&kinds)?,
             Shape::Named(named) => self.named(named, false)?,
             Shape::Back(id) => {
@@ -270,8 +270,8 @@ impl<'a> Place<'a> {
         }
     }
 
-    fn record(&self, record: &Record) -> Option<Cases> {
-        let mut fields = Vec::from_iter(record.fields);
+    fn structure(&self, structure: &Struct) -> Option<Cases> {
+        let mut fields = Vec::from_iter(structure.fields);
         fields.sort_by_key(|field| (field.flatten, (!field.flatten).then_some(field.name)));
         let no_entry = || Draft::Object(Vec::new());
         let mut parts = Vec::new();
@@ -280,7 +280,7 @@ impl<'a> Place<'a> {
                 parts.push(self.cases(field.shape)?);
                 continue;
             }
-            let place = Place {
+            let place = SamplePath {
                 field: field.name,
                 ..self.step(format_args!(".{}", field.name))
             };

@@ -24,7 +24,7 @@ use crate::escape::Escaped;
 use crate::event::EventSourced;
 use crate::json::{self, Head};
 
-/// A samples file, held against today's build.
+/// A samples file, compared with today's build.
 pub(super) struct Review {
     path: PathBuf,
     /// What the file holds once today's readings are frozen and every change is accepted.
@@ -214,7 +214,7 @@ impl Review {
     }
 }
 
-/// Writes past the test harness, which hides what `eprintln!` prints in a test that passes.
+/// Writes straight to stderr, since the harness hides what a passing test prints with `eprintln!`.
 fn announce(message: &str) {
     let _ = std::io::stderr().write_all(format!("\nfoldlog: {message}\n\n").as_bytes());
 }

@@ -44,7 +44,7 @@ pub(super) fn read<E: EventSourced>(line: &str) -> Result<Vec<E>, Failure> {
     }
 }
 
-/// Reads the events of a [`Reading`], which are stored lines in their turn.
+/// Reads the events of a [`Reading`], which are themselves stored lines.
 pub(super) fn read_all<E: EventSourced>(lines: &[Box<RawValue>]) -> Result<Vec<E>, Failure> {
     let each: Result<Vec<_>, _> = lines.iter().map(|line| read(line.get())).collect();
     Ok(each?.into_iter().flatten().collect())

@@ -6,23 +6,23 @@ use alloc::vec::Vec;
 use super::Versions;
 use super::model::{Doc, Object, Property, Rest, Text, Type};
 use super::translate::{Translator, note, underlying};
-use crate::shape::{Field, Note, Record, Shape};
+use crate::shape::{Field, Note, Shape, Struct};
 
 impl Translator {
     /// One object, or one for each kind if the struct is an envelope that flattens its event.
-    pub(super) fn record(
+    pub(super) fn structure(
         &mut self,
-        record: &'static Record,
+        structure: &'static Struct,
         notes: &'static [Note],
         variant: usize,
     ) -> Vec<Object> {
-        let mut own = Object::new([], Rest::new(record.denies_unknown));
-        for field in record.fields.iter().filter(|field| !field.flatten) {
+        let mut own = Object::new([], Rest::new(structure.denies_unknown));
+        for field in structure.fields.iter().filter(|field| !field.flatten) {
             let note = note(notes, variant, Some(field.name));
             own.properties.push(self.property(field, note));
         }
         let mut events = None;
-        for field in record.fields.iter().filter(|field| field.flatten) {
+        for field in structure.fields.iter().filter(|field| field.flatten) {
             let alternatives = self.flattened(field.shape);
             if events.is_none() && alternatives.iter().any(|object| object.kind.is_some()) {
                 events = Some(alternatives);

@@ -8,7 +8,7 @@ use syn::{Ident, LitStr, Member};
 
 use super::Context;
 use super::needs::{self, Need};
-use super::vet::{vetted, vetted_value};
+use super::probes::{probed, probed_value};
 use crate::model::{Absent, Field, Kind, Style, With};
 
 fn quoted(tokens: &impl ToTokens) -> LitStr {
@@ -18,7 +18,7 @@ fn quoted(tokens: &impl ToTokens) -> LitStr {
 /// `self` as a value that serializes as its fields, without a tag. It needs [`written`].
 pub(super) fn payload(context: &Context<'_>) -> TokenStream {
     let names = &context.generics.names;
-    vetted_value(&quote!(__Payload<'_, #names>), quote!(__Payload(self)))
+    probed_value(&quote!(__Payload<'_, #names>), quote!(__Payload(self)))
 }
 
 /// The function that calls a field's `skip_serializing_if`, so that a wrong one is wrong in one
@@ -99,9 +99,10 @@ pub(super) fn written(context: &Context<'_>) -> TokenStream {
         ty,
         ..
     } = &context.generics;
-    // serde takes these fields from the user's type, unvetted. So their traits are assumed here, and
-    // asked for only where the payload is used. The binder keeps a false one from being an error.
-    let assumed = needs::in_doubt(item).filter(|(_, need)| *need == Need::Serialize);
+    // serde takes these fields from the user's type, not through the probed alias. So their traits
+    // are assumed here, and asked for only where the payload is used. With `for<..>` before it, a
+    // bound that is false is no error.
+    let assumed = needs::to_probe(item).filter(|(_, need)| *need == Need::Serialize);
     let assumed = assumed.map(|(ty, _)| ty);
     let where_clause = quote!(#declared #(#assumed: for<'__x> __foldlog::serde::Serialize,)*);
     let definition = if item.is_enum() {
@@ -185,7 +186,7 @@ pub(super) fn read<'f>(
             Member::Named(format_ident!("__{index}", span = ty.span()))
         };
         let name = (style != Style::Unnamed).then(|| quote!(#member:));
-        let ty = vetted(ty);
+        let ty = probed(ty);
         definitions.push(quote!(#[serde(#(#keys),*)] #name #ty));
         members.push(member);
     }

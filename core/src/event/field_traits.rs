@@ -1,4 +1,4 @@
-//! What a derive asks of each field's type, worded for the user whose type lacks it.
+//! The traits that a derive needs of each field's type, with the error for each.
 
 #![allow(missing_docs)]
 
@@ -6,13 +6,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// Makes a type depend on a constant. If the constant does not compile, neither does the type.
-pub struct Verdict<const PASSED: bool>;
+pub struct Probes<const PASSED: bool>;
 
-pub trait Admit {
+pub trait Passed {
     type Type<T: ?Sized>: ?Sized;
 }
 
-impl Admit for Verdict<true> {
+impl Passed for Probes<true> {
     type Type<T: ?Sized> = T;
 }
 
