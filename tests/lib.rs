@@ -74,6 +74,7 @@ macro_rules! manual {
 
 manual! {
     readme: "../README.md",
+    back_ends: "../docs/back-ends.md",
     buffer: "../docs/buffer.md",
     changing_events: "../docs/changing-events.md",
     events: "../docs/events.md",

@@ -36,6 +36,7 @@
 //! | Do both in a running app | [`Live`] |
 //! | Test projections on recorded events | [`testing`], and the `inspect` feature |
 //! | Read events in another language | [`schema`] |
+//! | Store events somewhere else | [`codec`] |
 //! | Keep many streams in SQLite or PostgreSQL | The crate `foldlog-store` |
 //!
 //! The manual is in the repository's `docs/`.
@@ -59,42 +60,38 @@ extern crate self as foldlog;
 mod buffer;
 #[cfg(feature = "std")]
 mod checkpoint;
-mod error_kind;
-mod escape;
+pub mod codec;
+mod error;
 mod event;
 mod fold;
 mod immutable;
 #[cfg(feature = "inspect")]
 pub mod inspect;
-mod json;
 #[cfg(feature = "std")]
 pub mod jsonl;
+#[cfg(feature = "std")]
+mod lines;
 #[cfg(feature = "std")]
 mod live;
 pub mod lock;
 #[cfg(feature = "std")]
 pub mod log;
-#[cfg(feature = "std")]
-mod panic;
 pub mod schema;
 mod shape;
-#[cfg(feature = "std")]
-mod sync;
 #[cfg(feature = "std")]
 pub mod testing;
 
 pub use foldlog_macros::{EventSourced, Immutable};
 
 pub use crate::buffer::{Buffer, Evicted};
-pub use crate::error_kind::ErrorKind;
+pub use crate::error::{Error, ErrorKind};
 pub use crate::event::upcast::UpcastError;
-pub use crate::event::{EventSourced, Unknown, View};
+pub use crate::event::{EventSourced, Record, Unknown, View};
 pub use crate::fold::{Events, Fold, IntoFold, Step};
 pub use crate::immutable::Immutable;
 #[cfg(feature = "std")]
 pub use crate::{
     checkpoint::Checkpoints,
-    jsonl::Error,
     live::{Live, Until},
     log::Log,
 };

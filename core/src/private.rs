@@ -1,18 +1,13 @@
-//! What generated code and `foldlog-store` use. No part of the public API.
+//! What generated code uses. It is no part of the public API.
 
 #![allow(missing_docs)]
 
 pub use {serde, serde_json};
 
+pub use crate::codec as json;
 pub use crate::event::{field_traits, schema, upcast};
 pub use crate::immutable::derived;
-#[cfg(feature = "std")]
-pub use crate::jsonl::reader::stored_lines;
 pub use crate::{EventSourced, Immutable, Unknown, UpcastError, View};
-
-pub mod json {
-    pub use crate::json::*;
-}
 
 pub mod shape {
     pub use crate::shape::{

@@ -4,7 +4,7 @@
 
 use std::fmt::Debug;
 
-use foldlog::__private::json::{self, Decoder};
+use foldlog::codec::{self, Decoder, KindAndVersion};
 use foldlog::{ErrorKind, EventSourced, Unknown};
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -73,11 +73,11 @@ fn check<E: EventSourced + PartialEq + Debug>(text: &str, object: Option<&str>) 
     if let (Some(pointer), Ok(value)) = (object, serde_json::from_str::<Value>(text)) {
         let (object, head) = (
             value.pointer(pointer).unwrap(),
-            json::head::<E>(text).unwrap(),
+            codec::kind_and_version::<E>(text).unwrap(),
         );
-        assert_eq!(object["type"], head.kind);
+        assert_eq!(object["type"], *head.kind);
         assert_eq!(
-            json::head_of(event).0,
+            KindAndVersion::of(event).kind,
             if head.kind == "d" { "c" } else { &head.kind }
         );
         assert!(
@@ -87,7 +87,7 @@ fn check<E: EventSourced + PartialEq + Debug>(text: &str, object: Option<&str>) 
     }
 
     let (mut line, mut again) = (Vec::new(), Vec::new());
-    if json::encode(event, &mut line).is_ok() {
+    if codec::encode(event, &mut line).is_ok() {
         Decoder::<E>::new()
             .decode(str::from_utf8(&line).unwrap(), &mut again)
             .unwrap();

@@ -1,6 +1,5 @@
 use std::{error, fmt, io};
 
-use foldlog::__private::json;
 use foldlog::ErrorKind;
 
 /// Why a call to a [`Store`](crate::Store) failed, and where.
@@ -48,10 +47,6 @@ impl Error {
             position: None,
             cause: cause.into(),
         }
-    }
-
-    pub(crate) fn json(error: json::Error) -> Self {
-        Self::new(error.kind(), error)
     }
 
     pub(crate) fn io(error: io::Error) -> Self {
@@ -111,5 +106,11 @@ impl error::Error for Error {
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         Self::new(ErrorKind::Io, error)
+    }
+}
+
+impl From<foldlog::Error> for Error {
+    fn from(error: foldlog::Error) -> Self {
+        Self::new(error.kind(), error)
     }
 }

@@ -12,8 +12,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::iter;
 use std::sync::{Mutex, PoisonError};
 
-use foldlog::__private::json::{self, Decoder};
-use foldlog::__private::shape::{Field, Shape};
+use foldlog::codec::{self, Decoder, Names};
 use foldlog::{ErrorKind, EventSourced};
 
 use crate::database::on_either;
@@ -44,7 +43,7 @@ pub(crate) struct EventType {
     pub(crate) columns: TypeColumns,
     /// The `requires` lines that this type's envelopes satisfy.
     satisfies: BTreeSet<String>,
-    read: fn(&str) -> Result<Sample, json::Error>,
+    read: fn(&str) -> Result<Sample, foldlog::Error>,
     undeclared_keys: fn(&str) -> Option<BTreeSet<String>>,
 }
 
@@ -66,27 +65,14 @@ impl EventType {
     }
 
     fn describe<E: EventSourced>() -> Self {
-        let (mut lines, mut satisfies) = (BTreeSet::new(), BTreeSet::new());
+        let names = Names::of::<E>();
+        let requires = |key: &&str| line("requires", key);
+        let kinds = names.kinds.iter().map(|kind| line("kind", kind));
+        let required = names.required_envelope_keys.iter().map(requires);
+        let lines = BTreeSet::from_iter(kinds.chain(required));
         // This hash may differ between builds, which again only costs a check.
         let mut hasher = DefaultHasher::new();
-        for variant in E::SCHEMA.kinds.variants {
-            let names = iter::once(&variant.name).chain(variant.aliases);
-            lines.extend(names.map(|name| line("kind", name)));
-            for version in variant.versions {
-                Vec::from_iter(fields(version.shape).iter().map(|field| field.name))
-                    .hash(&mut hasher);
-            }
-        }
-        for envelope in iter::successors(E::SCHEMA.envelope, |outer| outer.inner.envelope) {
-            for field in fields(envelope.shape) {
-                let names = iter::once(&field.name).chain(field.aliases);
-                satisfies.extend(names.map(|name| line("requires", name)));
-                if field.when_absent().is_none() {
-                    lines.insert(line("requires", field.name));
-                }
-            }
-        }
-        (type_name::<E>(), &lines).hash(&mut hasher);
+        (type_name::<E>(), &names).hash(&mut hasher);
         let fingerprint = format!("{:016x}", hasher.finish());
         Self {
             name: type_name::<E>(),
@@ -94,7 +80,7 @@ impl EventType {
                 writers: fingerprint,
                 event_type: Vec::from_iter(lines).join("\n"),
             },
-            satisfies,
+            satisfies: names.envelope_keys.iter().map(requires).collect(),
             read: read::<E>,
             undeclared_keys: undeclared_keys::<E>,
         }
@@ -193,25 +179,14 @@ fn line(what: &str, name: &str) -> String {
     format!("{what} {}", name.escape_default())
 }
 
-/// The fields that have a key of their own in the object of this shape.
-fn fields(shape: &'static Shape) -> Vec<&'static Field> {
-    let Shape::Struct(record) = shape.resolved() else {
-        return Vec::new();
-    };
-    let expand = |field: &'static Field| {
-        if field.flatten {
-            fields(field.shape)
-        } else {
-            vec![field]
-        }
-    };
-    record.fields.iter().flat_map(expand).collect()
-}
-
-fn read<E: EventSourced>(data: &str) -> Result<Sample, json::Error> {
+fn read<E: EventSourced>(data: &str) -> Result<Sample, foldlog::Error> {
     let decoded = Decoder::<E>::new().decode(data, &mut Vec::new());
-    match decoded.as_ref().map_err(json::Error::kind) {
-        Ok(()) if (E::SCHEMA.find)(&json::head::<E>(data)?.kind).is_none() => {
+    match decoded.as_ref().map_err(foldlog::Error::kind) {
+        Ok(())
+            if !Names::of::<E>()
+                .kinds
+                .contains(&&*codec::kind_and_version::<E>(data)?.kind) =>
+        {
             Ok(Sample::KeptAsUnknown)
         }
         Ok(()) | Err(ErrorKind::NewerVersion | ErrorKind::Upcast) => Ok(Sample::KnownKind),
@@ -223,19 +198,5 @@ fn read<E: EventSourced>(data: &str) -> Result<Sample, json::Error> {
 /// The keys of a stored event that `E` ignores, or `None` if `E` cannot tell.
 fn undeclared_keys<E: EventSourced>(data: &str) -> Option<BTreeSet<String>> {
     Decoder::<E>::new().decode(data, &mut Vec::new()).ok()?;
-    let kinds = E::SCHEMA.kinds;
-    let variant = &kinds.variants[(E::SCHEMA.find)(&json::head::<E>(data).ok()?.kind)?];
-    let envelopes = iter::successors(E::SCHEMA.envelope, |outer| outer.inner.envelope);
-    let shapes = Vec::from_iter(
-        (variant.versions.iter().map(|version| version.shape))
-            .chain(envelopes.map(|envelope| envelope.shape)),
-    );
-    let is_declared = |key: &str| {
-        kinds.has_key(key)
-            || kinds.version_key == Some(key)
-            || (shapes.iter()).any(|shape| shape.has_key(key) || shape.takes_any_key())
-    };
-    let object: serde_json::Map<_, _> = serde_json::from_str(data).ok()?;
-    let keys = object.into_iter().map(|(key, _)| key);
-    Some(keys.filter(|key| !is_declared(key)).collect())
+    codec::undeclared_keys::<E>(data).map(BTreeSet::from_iter)
 }

@@ -2,6 +2,8 @@
 
 use std::ops::ControlFlow;
 
+use foldlog::codec::StoredLine;
+
 use crate::scan::{StreamRow, scan};
 use crate::session::Session;
 use crate::{Connection, Error, Store, name};
@@ -48,15 +50,15 @@ impl<'a> Pages<'a> {
         }
     }
 
-    /// The next positions and their text. Only the end is empty.
-    pub(crate) async fn next(&mut self) -> Result<Vec<(i64, String)>, Error> {
+    /// The next page, which is empty only at the end.
+    pub(crate) async fn next(&mut self) -> Result<Vec<StoredLine<'static>>, Error> {
         name::check_stream(&self.stream, None)?;
         self.fetch()
             .await
             .map_err(|error| error.in_stream(&self.stream))
     }
 
-    async fn fetch(&mut self) -> Result<Vec<(i64, String)>, Error> {
+    async fn fetch(&mut self) -> Result<Vec<StoredLine<'static>>, Error> {
         let (mut page, mut bytes) = (Vec::new(), 0);
         if self.end.is_some_and(|end| self.after >= end.position) {
             return Ok(page);
@@ -75,7 +77,7 @@ impl<'a> Pages<'a> {
             self.after,
             &[],
             |position, data| {
-                page.push((position, data.to_owned()));
+                page.push(StoredLine::new(data.to_owned(), position.cast_unsigned()));
                 bytes += data.len();
                 Ok(if bytes > MAX_BYTES {
                     ControlFlow::Break(())
@@ -86,7 +88,7 @@ impl<'a> Pages<'a> {
         )
         .await?;
         match page.last() {
-            Some((position, _)) => self.after = *position,
+            Some(line) => self.after = line.position.cast_signed(),
             None if self.after < end.position => return Err(Error::erased()),
             None => {}
         }

@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use foldlog::__private::json::Decoder;
-use foldlog::{EventSourced, Fold, IntoFold};
+use foldlog::codec::{Decoder, StoredLine};
+use foldlog::{EventSourced, Fold, IntoFold, Record};
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryFutureExt, TryStreamExt};
 
@@ -12,39 +12,24 @@ use crate::scan::{StreamRow, scan};
 use crate::session::Session;
 use crate::{Connection, Error, Store, name};
 
-/// An event and where it is stored.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Recorded<E> {
-    /// The name of its stream.
-    pub stream: String,
-    /// Its position there. Events that an upcaster split from one share a position.
-    pub position: u64,
-    /// The event, in today's shape.
-    pub event: E,
-}
+/// An event and where it is stored: a [`Record`] with the name of its stream.
+pub type Recorded<E> = Record<E, String>;
 
-impl<E: EventSourced> Recorded<E> {
-    /// Decodes one stored event, which upcasting may turn into none or several.
-    pub(crate) fn decode(
-        decoder: &Decoder<E>,
-        stream: &str,
-        position: i64,
-        data: &str,
-        out: &mut Vec<Self>,
-    ) -> Result<(), Error> {
-        let mut events = Vec::with_capacity(1);
-        decoder
-            .decode(data, &mut events)
-            .map_err(|error| Error::json(error).in_stream(stream).at(position))?;
-        let position = position.cast_unsigned();
-        out.extend(events.into_iter().map(|event| Self {
-            stream: stream.to_owned(),
-            position,
-            event,
-        }));
-        Ok(())
-    }
+/// Decodes one stored event, which upcasting may turn into none or several.
+pub(crate) fn records<E: EventSourced>(
+    decoder: &Decoder<E>,
+    stream: &str,
+    line: &StoredLine<'_>,
+) -> Result<Vec<Recorded<E>>, Error> {
+    let located = |error| {
+        Error::from(error)
+            .in_stream(stream)
+            .at(line.position.cast_signed())
+    };
+    let records = decoder.records(line).map_err(located)?.into_iter();
+    Ok(Vec::from_iter(
+        records.map(|record| record.in_stream(stream.to_owned())),
+    ))
 }
 
 /// What a fold made of a stream.
@@ -153,11 +138,10 @@ where
         if rows.len() == 0 {
             rows = pages.next().await?.into_iter();
         }
-        let Some((position, data)) = rows.next() else {
+        let Some(line) = rows.next() else {
             return Ok::<_, Error>(None);
         };
-        let mut events = Vec::new();
-        Recorded::decode(&decoder, &pages.stream, position, &data, &mut events)?;
+        let events = records(&decoder, &pages.stream, &line)?;
         Ok(Some((stream::iter(events).map(Ok), (pages, rows, decoder))))
     })
     .try_flatten()
@@ -186,7 +170,7 @@ pub(crate) async fn catch_up<E: EventSourced, S>(
         |position, data| {
             decoder
                 .decode(data, &mut events)
-                .map_err(|error| Error::json(error).at(position))?;
+                .map_err(|error| Error::from(error).at(position))?;
             fold = fold.take().map(|fold| fold.apply_all(&events));
             events.clear();
             reached = position;

@@ -1,6 +1,6 @@
 //! Events on their way into the events table, and the condition on which they may enter.
 
-use foldlog::__private::json;
+use foldlog::codec::{self, KindAndVersion};
 use foldlog::{ErrorKind, EventSourced};
 
 use crate::Error;
@@ -39,14 +39,9 @@ impl Rows {
         let mut rows = Self::new::<E>();
         for event in events {
             let mut data = Vec::with_capacity(128);
-            json::encode(event, &mut data).map_err(Error::json)?;
-            let (kind, version) = json::head_of(event);
-            rows.push(
-                kind,
-                version,
-                String::from_utf8(data).expect("JSON is UTF-8"),
-                None,
-            );
+            let stored = codec::encode(event, &mut data)?;
+            let data = String::from_utf8(data).expect("JSON is UTF-8");
+            rows.push(stored, data, None);
             if rows.bytes > MAX_LEN {
                 let limit = format!("a batch holds at most {} MiB", MAX_LEN >> 20);
                 return Err(Error::new(ErrorKind::TooLarge, limit));
@@ -55,7 +50,8 @@ impl Rows {
         Ok(rows)
     }
 
-    pub(crate) fn push(&mut self, kind: &str, version: u32, data: String, time: Option<i64>) {
+    pub(crate) fn push(&mut self, stored: KindAndVersion<'_>, data: String, time: Option<i64>) {
+        let KindAndVersion { kind, version } = stored;
         self.bytes += kind.len() + data.len();
         // PostgreSQL's text cannot hold a NUL. The column only says what a fold may skip.
         self.kinds.push(kind.replace('\0', "\u{fffd}"));

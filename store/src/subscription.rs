@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use foldlog::__private::json::Decoder;
+use foldlog::codec::{Decoder, StoredLine};
 use foldlog::{ErrorKind, EventSourced};
 use futures_util::TryStreamExt;
 use sqlx::{AssertSqlSafe, Row};
@@ -12,6 +12,7 @@ use tokio::time::{sleep, timeout};
 use crate::backend::{Backend, Lease};
 use crate::cursor::{Cursor, CursorMove};
 use crate::database::on_either;
+use crate::read::records;
 use crate::session::Session;
 use crate::{Connection, Error, Recorded, Store, name, page};
 
@@ -133,9 +134,12 @@ impl<E: EventSourced> Subscription<E> {
                 let (sequence, before) = (row.try_get(0)?, events.len());
                 // An event that is erased, or has none of the prefixes, has no data.
                 if let Some(data) = row.try_get::<Option<&str>, _>(4)? {
-                    let (stream, position) = (row.try_get(2)?, row.try_get(3)?);
-                    match Recorded::decode(&self.decoder, stream, position, data, &mut events) {
-                        Ok(()) => bytes += data.len(),
+                    let line = StoredLine::new(data, row.try_get::<i64, _>(3)?.cast_unsigned());
+                    match records(&self.decoder, row.try_get(2)?, &line) {
+                        Ok(records) => {
+                            events.extend(records);
+                            bytes += data.len();
+                        }
                         Err(error) if count == 0 => return Err(error),
                         Err(_) => break,
                     }

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use foldlog::__private::{json, stored_lines};
-use foldlog::{ErrorKind, EventSourced, jsonl};
+use foldlog::{ErrorKind, EventSourced, codec, jsonl};
 use futures_util::TryFutureExt;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc;
@@ -28,7 +27,7 @@ impl Store {
             if page.is_empty() {
                 return to.flush().await.map(|()| count).map_err(Error::io);
             }
-            let lines: String = page.iter().flat_map(|(_, data)| [data, "\n"]).collect();
+            let lines: String = page.iter().flat_map(|line| [&*line.text, "\n"]).collect();
             to.write_all(lines.as_bytes()).await.map_err(Error::io)?;
             count += page.len() as u64;
         }
@@ -81,18 +80,12 @@ impl Store {
 
 /// Ends early if nobody listens.
 fn send_batches<E: EventSourced>(path: PathBuf, batches: &mpsc::Sender<Rows>) -> Result<(), Error> {
-    let in_file = |error: jsonl::Error| Error::new(error.kind(), error);
-    let mut lines = stored_lines(jsonl::open::<E>(path).map_err(in_file)?).peekable();
+    let mut lines = jsonl::open::<E>(path)?.stored_lines().peekable();
     let mut rows = Rows::new::<E>();
-    while let Some(line) = lines.next() {
-        let (text, time) = line.map_err(in_file)?;
-        let head = json::head::<E>(&text).map_err(Error::json)?;
-        rows.push(
-            &head.kind,
-            head.version,
-            text,
-            time.map(millis).transpose()?,
-        );
+    while let Some(line) = lines.next().transpose()? {
+        let stored = codec::kind_and_version::<E>(&line.text)?;
+        let time = line.time.map(millis).transpose()?;
+        rows.push(stored, line.text.into_owned(), time);
         let full = rows.len() == page::MAX_ROWS || rows.bytes() > page::MAX_BYTES;
         if full || lines.peek().is_none() {
             let batch = std::mem::replace(&mut rows, Rows::new::<E>());

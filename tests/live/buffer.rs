@@ -155,6 +155,6 @@ fn a_step_that_panics_poisons_every_answer() {
     ];
     for attempt in uses {
         let panic = catch_unwind(AssertUnwindSafe(|| attempt(&mut chat))).unwrap_err();
-        assert!(panic.downcast_ref::<&str>().unwrap().contains("poisoned"));
+        assert!(panic.downcast_ref::<String>().unwrap().contains("poisoned"));
     }
 }

@@ -154,14 +154,17 @@ fn writing_stops_once_a_checkpoint_is_longer_than_its_log() {
         out.serialize_str(text)
     }
 
-    let scratch = with_log(&[delta("x".repeat(300_000))]);
+    // The log has room for its last event, which is in the window, and for little more.
+    let mut events = vec![add(1); 50];
+    events.push(delta("x".repeat(300_000)));
+    let scratch = with_log(&events);
     let share = |_: Vec<Entry>, delta: Delta| vec![Entry(delta.text[..].into()); 1000];
     let live = open(
         &scratch,
         Fold::new(Vec::new()).on(share),
         Checkpoints::new(),
     );
-    assert_eq!(WRITTEN.load(Ordering::Relaxed), 2);
+    assert_eq!(WRITTEN.load(Ordering::Relaxed), 1);
     assert_refused(&live, "longer to read than a replay");
     drop(live);
     assert!(scratch.checkpoints().is_empty());

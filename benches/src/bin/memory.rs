@@ -81,7 +81,7 @@ fn encoding<E: EventSourced, T: Serialize>(title: &str, ours: &[E], theirs: &[T]
     Race::new(format!("Encoding {title}"))
         .with("foldlog", || {
             lines(ours, |event, line| {
-                foldlog::__private::json::encode(event, line).unwrap()
+                drop(foldlog::codec::encode(event, line).unwrap())
             })
         })
         .with("serde", || {

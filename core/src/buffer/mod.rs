@@ -5,8 +5,8 @@ pub(crate) mod window;
 use core::fmt;
 
 use self::window::{Limits, Window};
-use crate::fold::steps::Steps;
-use crate::{EventSourced, IntoFold, View};
+use crate::event::{EventSourced, View};
+use crate::fold::{Fold, IntoFold};
 
 const DEFAULT_MAX_BYTES: usize = 64 * 1024 * 1024;
 
@@ -39,10 +39,8 @@ const DEFAULT_MAX_BYTES: usize = 64 * 1024 * 1024;
 /// A step that panics takes the state with it, and [poisons](Buffer::is_poisoned) the buffer.
 /// From then on every push and every answer panics.
 pub struct Buffer<E, S = ()> {
-    window: Window<E>,
-    steps: Steps<E, S>,
-    /// `None` while a step has it, and for ever if that step panics.
-    state: Option<S>,
+    pub(crate) window: Window<E>,
+    pub(crate) fold: Fold<E, S>,
 }
 
 /// The answer depends on events that have left the [`Buffer`].
@@ -60,8 +58,7 @@ impl<E: EventSourced> Buffer<E> {
         };
         Self {
             window: Window::new(limits),
-            steps: Steps::default(),
-            state: Some(()),
+            fold: Fold::new(()),
         }
     }
 
@@ -76,11 +73,10 @@ impl<E: EventSourced> Buffer<E> {
         let Ok(events) = self.events() else {
             panic!("a fold must see every event: call `with` before any is evicted");
         };
-        let (state, steps) = fold.into_fold().apply_all(events).into_parts();
+        let fold = fold.into_fold().apply_all(events);
         Buffer {
             window: self.window,
-            steps,
-            state: Some(state),
+            fold,
         }
     }
 }
@@ -100,18 +96,14 @@ impl<E: EventSourced, S> Buffer<E, S> {
     #[inline]
     #[track_caller]
     pub fn push(&mut self, event: E) {
-        if self.is_poisoned() {
-            poisoned();
-        }
-        self.steps.one(&mut self.state, &event);
+        self.fold.push(&event);
         self.window.push(event);
     }
 
     /// The fold's state after every event, evicted or not.
     #[track_caller]
     pub fn state(&self) -> &S {
-        let Some(state) = &self.state else { poisoned() };
-        state
+        self.fold.state()
     }
 
     /// The newest event of one kind, however long ago it left the window.
@@ -169,32 +161,15 @@ impl<E: EventSourced, S> Buffer<E, S> {
 
     /// Whether a step has panicked.
     pub fn is_poisoned(&self) -> bool {
-        self.state.is_none()
+        self.fold.is_poisoned()
     }
 
     /// A poisoned buffer's window lacks an event, so it is not shown either.
     #[track_caller]
-    pub(crate) fn window(&self) -> &Window<E> {
+    fn window(&self) -> &Window<E> {
         self.state();
         &self.window
     }
-}
-
-#[cfg(feature = "std")]
-impl<E, S> Buffer<E, S> {
-    pub(crate) fn steps(&self) -> &Steps<E, S> {
-        &self.steps
-    }
-
-    pub(crate) fn restore(&mut self, state: S, window: Window<E>) {
-        (self.state, self.window) = (Some(state), window);
-    }
-}
-
-#[cold]
-#[track_caller]
-fn poisoned() -> ! {
-    panic!("the buffer is poisoned: a step of its fold panicked");
 }
 
 impl<E: EventSourced, S> Extend<E> for Buffer<E, S> {
@@ -207,19 +182,18 @@ impl<E: EventSourced + Clone, S: Clone> Clone for Buffer<E, S> {
     fn clone(&self) -> Self {
         Self {
             window: self.window.clone(),
-            steps: self.steps.clone(),
-            state: self.state.clone(),
+            fold: self.fold.clone(),
         }
     }
 }
 
 impl<E, S: fmt::Debug> fmt::Debug for Buffer<E, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(state) = &self.state else {
+        if self.fold.is_poisoned() {
             return f.write_str("Buffer(poisoned)");
-        };
+        }
         f.debug_struct("Buffer")
-            .field("state", state)
+            .field("state", self.fold.state())
             .field("recent", &self.window.recent().len())
             .field("evicted", &self.window.evicted())
             .finish_non_exhaustive()

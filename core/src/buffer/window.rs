@@ -4,7 +4,7 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::mem;
 
-use crate::EventSourced;
+use crate::event::EventSourced;
 
 #[derive(Debug, Clone, Copy, Hash)]
 pub(crate) struct Limits {

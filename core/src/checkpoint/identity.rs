@@ -1,4 +1,4 @@
-//! Digests all that a checkpoint depends on, apart from the log.
+//! Digests all that a fold's state depends on, apart from its events.
 
 use std::any::{TypeId, type_name};
 use std::hash::Hash;
@@ -7,21 +7,28 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{Checkpoints, refused, snapshot};
-use crate::jsonl::Error;
+use super::state_codec::to_json;
+use super::{Checkpoints, refused};
+use crate::error::Error;
+use crate::event::EventSourced;
+use crate::fold::Fold;
+use crate::immutable::Immutable;
 use crate::lock::render::describe;
-use crate::{Buffer, EventSourced, Immutable};
 
 /// The initial state is turned into JSON at every open.
 const MAX_INITIAL_LEN: u64 = 16 << 20;
 
-/// The identity of the checkpoints of `buffer`, which has had no events.
-pub(super) fn of<E, S>(buffer: &Buffer<E, S>, options: &Checkpoints) -> Result<u128, Error>
+/// The identity of the checkpoints of `fold`, which has had no events.
+pub(super) fn of<E, S>(
+    fold: &Fold<E, S>,
+    options: &Checkpoints,
+    context: impl Hash,
+) -> Result<u128, Error>
 where
     E: EventSourced,
     S: Immutable + Serialize + DeserializeOwned + 'static,
 {
-    let steps = buffer.steps().identities();
+    let steps = fold.steps().identities();
     if let Some(step) = steps.iter().find(|step| step.size > 0)
         && options.keys.is_empty()
     {
@@ -32,20 +39,14 @@ where
     }
 
     // JSON stands for the initial state only because it is checked to read back the same.
-    let initial = snapshot::state_text(buffer.state(), "initial state", MAX_INITIAL_LEN)?;
+    let initial = to_json(fold.state(), "initial state", MAX_INITIAL_LEN)?;
     let names: Vec<_> = steps
         .iter()
         .map(|step| (step.type_name, step.size))
         .collect();
     let mut digest = Xxh3::new();
     (env!("CARGO_PKG_VERSION"), &options.keys, &options.pin).hash(&mut digest);
-    (
-        type_name::<(E, S)>(),
-        names,
-        initial,
-        buffer.window().limits(),
-    )
-        .hash(&mut digest);
+    (type_name::<(E, S)>(), names, initial, context).hash(&mut digest);
 
     if options.pin.is_some() {
         // Otherwise a field that the state has gained would be restored as its default.

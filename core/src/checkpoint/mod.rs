@@ -1,20 +1,15 @@
-//! Checkpoints: a cache of a buffer at a place in its log, which is never taken on trust.
+//! A fold's state as text, and when that text may be trusted.
+//!
+//! Whoever keeps a fold up to date decides when a checkpoint is written and where it goes.
 
 #[cfg(target_os = "linux")]
 mod build;
 mod identity;
 mod precheck;
-mod shelf;
-mod snapshot;
+mod state_codec;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
-use self::shelf::Shelf;
-pub(crate) use self::shelf::clear;
-use crate::jsonl::{Error, Place};
-use crate::log::History;
-use crate::{Buffer, ErrorKind, EventSourced, Immutable};
+pub(crate) use self::state_codec::StateCodec;
+use crate::error::{Error, ErrorKind};
 
 /// What a [`Live`](crate::Live)'s checkpoints depend on that it cannot see for itself.
 ///
@@ -67,105 +62,6 @@ impl Checkpoints {
     pub fn pin(mut self, version: impl ToString) -> Self {
         self.pin = Some(version.to_string());
         self
-    }
-}
-
-/// How many bytes of log are left to be replayed rather than checkpointed.
-#[derive(Clone, Copy)]
-pub(crate) enum Slack {
-    /// On opening and closing, when nothing waits for the write.
-    AtRest,
-    /// Between appends, which wait for it.
-    Running,
-}
-
-impl Slack {
-    /// It grows with the checkpoint, so that a large state is written seldom.
-    fn bytes(self, checkpoint_len: u64) -> u64 {
-        match self {
-            Slack::AtRest => checkpoint_len.max(256 << 10),
-            Slack::Running => (8 * checkpoint_len).max(4 << 20),
-        }
-    }
-}
-
-type Encode<E, S> = fn(&Buffer<E, S>, Place) -> Result<Vec<u8>, Error>;
-
-/// Writes the checkpoints of one buffer.
-pub(crate) struct Checkpointer<E, S> {
-    shelf: Shelf,
-    /// Carries the bounds on `S`, which the rest of a `Live` does not need.
-    encode: Encode<E, S>,
-    /// The offset in the log of the last attempt, so that one that fails is not made at every append.
-    tried_at: u64,
-    /// The offset of the last checkpoint, and its size.
-    saved_at: u64,
-    len: u64,
-}
-
-impl<E, S> Checkpointer<E, S> {
-    /// Moves the empty `buffer` on to its checkpoint, if it has a sound one, and gives the place
-    /// in `log` that it has then reached.
-    ///
-    /// # Errors
-    ///
-    /// This buffer can have no checkpoints. It is unchanged.
-    pub(crate) fn open(
-        log: &History<E>,
-        buffer: &mut Buffer<E, S>,
-        options: &Checkpoints,
-    ) -> Result<(Self, Place), Error>
-    where
-        E: EventSourced,
-        S: Immutable + Serialize + DeserializeOwned + 'static,
-    {
-        let identity = identity::of(buffer, options)?;
-        let shelf = Shelf::beside(log.absolute_path(), identity);
-        let restored = shelf.read().and_then(|text| {
-            let place =
-                snapshot::restore(&text, buffer, |place| matches!(log.holds(place), Ok(true)))?;
-            Some((place, text.len() as u64))
-        });
-        let (place, len) = restored.unwrap_or_else(|| {
-            shelf.discard();
-            (Place::START, 0)
-        });
-        Ok((
-            Self {
-                shelf,
-                encode: snapshot::encode,
-                tried_at: place.offset,
-                saved_at: place.offset,
-                len,
-            },
-            place,
-        ))
-    }
-
-    pub(crate) fn is_due(&self, end: Place, slack: Slack) -> bool {
-        let since = match slack {
-            Slack::AtRest => self.saved_at,
-            Slack::Running => self.tried_at,
-        };
-        end.offset.saturating_sub(since) >= slack.bytes(self.len)
-    }
-
-    /// The first half of a checkpoint, and the only one that needs the buffer.
-    pub(crate) fn encode(&mut self, buffer: &Buffer<E, S>, place: Place) -> Result<Vec<u8>, Error> {
-        self.tried_at = place.offset;
-        let encoded = (self.encode)(buffer, place);
-        // How large a refused state is stays unknown, so the next try waits for the log to double.
-        self.len = encoded
-            .as_ref()
-            .map_or(place.offset / 8, |text| text.len() as u64);
-        encoded
-    }
-
-    /// The second half, for the text that `encode` last gave.
-    pub(crate) fn write(&mut self, text: &[u8]) -> Result<(), Error> {
-        self.shelf.write(text)?;
-        self.saved_at = self.tried_at;
-        Ok(())
     }
 }
 

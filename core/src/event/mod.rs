@@ -2,6 +2,7 @@
 
 pub mod field_traits;
 pub(crate) mod object;
+mod record;
 pub mod schema;
 mod unknown;
 pub mod upcast;
@@ -9,6 +10,7 @@ pub mod upcast;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, MapAccess};
 
+pub use self::record::Record;
 use self::schema::{Route, Schema};
 pub use self::unknown::Unknown;
 use self::upcast::UpcastError;

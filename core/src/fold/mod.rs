@@ -36,7 +36,8 @@ use crate::event::EventSourced;
 /// ```
 #[must_use = "a fold does nothing until it is given events"]
 pub struct Fold<E, S> {
-    state: S,
+    /// `None` while a step has it, and for ever if a step panics.
+    state: Option<S>,
     steps: Steps<E, S>,
 }
 
@@ -44,7 +45,7 @@ impl<E: EventSourced, S> Fold<E, S> {
     /// A fold that starts from `initial` and has no steps yet.
     pub fn new(initial: S) -> Self {
         Self {
-            state: initial,
+            state: Some(initial),
             steps: Steps::default(),
         }
     }
@@ -57,7 +58,7 @@ impl<E: EventSourced, S> Fold<E, S> {
 
     /// The state after `events`.
     pub fn run(self, events: &[E]) -> S {
-        self.steps.all(self.state, events)
+        self.apply_all(events).into_state()
     }
 
     /// This fold, one event on.
@@ -69,28 +70,51 @@ impl<E: EventSourced, S> Fold<E, S> {
     /// This fold, after `events`.
     #[inline]
     pub fn apply_all(mut self, events: &[E]) -> Self {
-        self.state = self.steps.all(self.state, events);
+        self.extend_from_slice(events);
         self
     }
 
+    #[inline]
+    pub(crate) fn push(&mut self, event: &E) {
+        self.state();
+        self.steps.one(&mut self.state, event);
+    }
+
+    #[inline]
+    pub(crate) fn extend_from_slice(&mut self, events: &[E]) {
+        self.steps.all(&mut self.state, events);
+    }
+}
+
+impl<E, S> Fold<E, S> {
     /// The state so far.
+    #[track_caller]
     pub fn state(&self) -> &S {
-        &self.state
+        self.state.as_ref().expect(POISONED)
     }
 
     /// The state so far, by value.
+    #[track_caller]
     pub fn into_state(self) -> S {
-        self.state
+        self.state.expect(POISONED)
+    }
+
+    pub(crate) fn is_poisoned(&self) -> bool {
+        self.state.is_none()
+    }
+
+    /// Goes on from a state that a checkpoint held.
+    #[cfg(feature = "std")]
+    pub(crate) fn restore(&mut self, state: S) {
+        self.state = Some(state);
     }
 
     pub(crate) fn steps(&self) -> &Steps<E, S> {
         &self.steps
     }
-
-    pub(crate) fn into_parts(self) -> (S, Steps<E, S>) {
-        (self.state, self.steps)
-    }
 }
+
+const POISONED: &str = "the state is poisoned: a step of its fold panicked";
 
 impl<E, S: Clone> Clone for Fold<E, S> {
     fn clone(&self) -> Self {
@@ -103,8 +127,11 @@ impl<E, S: Clone> Clone for Fold<E, S> {
 
 impl<E, S: fmt::Debug> fmt::Debug for Fold<E, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(state) = &self.state else {
+            return f.write_str("Fold(poisoned)");
+        };
         f.debug_struct("Fold")
-            .field("state", &self.state)
+            .field("state", state)
             .finish_non_exhaustive()
     }
 }

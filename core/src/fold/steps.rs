@@ -11,13 +11,10 @@ use crate::event::EventSourced;
 /// A step whose type is forgotten.
 pub(super) trait Apply<E, S>: Send + Sync {
     /// The loop is compiled with the step, so a slice costs one indirect call.
-    fn all(&self, state: S, events: &[E]) -> S;
+    fn all(&self, state: &mut Option<S>, events: &[E]);
 
-    /// In place, which lets the compiler write only what the step changes.
     fn one(&self, state: &mut Option<S>, event: &E) {
-        *state = state
-            .take()
-            .map(|state| self.all(state, core::slice::from_ref(event)));
+        self.all(state, core::slice::from_ref(event));
     }
 }
 
@@ -27,10 +24,9 @@ struct Typed<F, M>(F, PhantomData<fn() -> M>);
 
 impl<E, S, M, F: Step<S, E, M>> Apply<E, S> for Typed<F, M> {
     #[inline]
-    fn all(&self, state: S, events: &[E]) -> S {
-        events
-            .iter()
-            .fold(state, |state, event| self.0.call(state, event))
+    fn all(&self, state: &mut Option<S>, events: &[E]) {
+        let step = |state, event| self.0.call(state, event);
+        *state = state.take().map(|state| events.iter().fold(state, step));
     }
 }
 
@@ -51,8 +47,6 @@ pub(crate) struct Steps<E, S> {
     by_kind: Vec<Vec<Shared<E, S>>>,
     /// The step, if there is just one.
     only: Option<Shared<E, S>>,
-    /// The kinds that any step reads; `None` for all of them.
-    reads: Option<Vec<usize>>,
     identities: Vec<Identity>,
 }
 
@@ -61,7 +55,6 @@ impl<E, S> Default for Steps<E, S> {
         Self {
             only: None,
             by_kind: Vec::new(),
-            reads: Some(Vec::new()),
             identities: Vec::new(),
         }
     }
@@ -72,7 +65,6 @@ impl<E, S> Clone for Steps<E, S> {
         Self {
             only: self.only.clone(),
             by_kind: self.by_kind.clone(),
-            reads: self.reads.clone(),
             identities: self.identities.clone(),
         }
     }
@@ -86,13 +78,12 @@ impl<E: EventSourced, S> Steps<E, S> {
             size: size_of::<F>(),
             address: <F as Step<S, E, M>>::call as fn(&F, S, &E) -> S as usize,
         });
-        self.read_too(F::KIND.as_ref().map(core::slice::from_ref));
-        self.add(F::KIND, Arc::new(Typed(step, PhantomData)));
+        let reads = |kind| F::KIND.is_none_or(|only| only == kind);
+        self.add(reads, Arc::new(Typed(step, PhantomData)));
     }
 
-    /// Takes on what the steps of one member of a tuple read, and what they are.
+    /// Takes on the identities of the steps of one member of a tuple.
     pub(super) fn include<T>(&mut self, member: &Steps<E, T>) {
-        self.read_too(member.reads.as_deref());
         self.identities.extend(&member.identities);
         // Marks the member's end, so that moving a step to the next member changes the list.
         self.identities.push(Identity {
@@ -103,25 +94,24 @@ impl<E: EventSourced, S> Steps<E, S> {
         });
     }
 
-    pub(super) fn add(&mut self, kind: Option<usize>, step: Shared<E, S>) {
-        let kinds = E::SCHEMA.kinds.variants.len() + 1;
+    pub(super) fn add(&mut self, reads: impl Fn(usize) -> bool, step: Shared<E, S>) {
         self.only = self.by_kind.is_empty().then(|| step.clone());
+        // There is one more kind than the schema has, for the `unknown` variant.
+        let kinds = E::SCHEMA.kinds.variants.len() + 1;
         self.by_kind.resize(kinds, Vec::new());
-        for steps in &mut self.by_kind[kind.map_or(0..kinds, |kind| kind..kind + 1)] {
-            steps.push(step.clone());
+        for kind in (0..kinds).filter(|&kind| reads(kind)) {
+            self.by_kind[kind].push(step.clone());
         }
     }
 
-    fn read_too(&mut self, kinds: Option<&[usize]>) {
-        match (&mut self.reads, kinds) {
-            (Some(reads), Some(kinds)) => reads.extend(kinds),
-            (reads, _) => *reads = None,
-        }
+    /// Whether any step reads the kind that has this index.
+    pub(crate) fn reads(&self, kind: usize) -> bool {
+        !self.of(kind).is_empty()
     }
 
-    /// The indices of the kinds that the steps read, or `None` for every kind.
-    pub(crate) fn reads(&self) -> Option<&[usize]> {
-        self.reads.as_deref()
+    #[inline]
+    fn of(&self, kind: usize) -> &[Shared<E, S>] {
+        self.by_kind.get(kind).map_or(&[], Vec::as_slice)
     }
 
     #[cfg_attr(not(feature = "std"), allow(dead_code))]
@@ -129,33 +119,19 @@ impl<E: EventSourced, S> Steps<E, S> {
         &self.identities
     }
 
-    /// `state` is `None` while a step has it, and stays so if that step panics.
     #[inline]
-    pub(crate) fn one(&self, state: &mut Option<S>, event: &E) {
-        match self
-            .by_kind
-            .get(event.kind_index())
-            .map_or(&[][..], Vec::as_slice)
-        {
+    pub(super) fn one(&self, state: &mut Option<S>, event: &E) {
+        match self.of(event.kind_index()) {
             [only] => only.one(state, event),
             steps => steps.iter().for_each(|step| step.one(state, event)),
         }
     }
 
     #[inline]
-    pub(crate) fn all(&self, state: S, events: &[E]) -> S {
+    pub(super) fn all(&self, state: &mut Option<S>, events: &[E]) {
         match &self.only {
             Some(only) => only.all(state, events),
-            None => in_place(state, |state| {
-                events.iter().for_each(|event| self.one(state, event))
-            }),
+            None => events.iter().for_each(|event| self.one(state, event)),
         }
     }
-}
-
-#[inline]
-fn in_place<S>(state: S, change: impl FnOnce(&mut Option<S>)) -> S {
-    let mut state = Some(state);
-    change(&mut state);
-    state.expect("a step that returns puts the state back")
 }

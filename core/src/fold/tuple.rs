@@ -2,8 +2,8 @@
 
 use alloc::sync::Arc;
 
-use super::Fold;
 use super::steps::{Apply, Steps};
+use super::{Fold, POISONED};
 use crate::event::EventSourced;
 
 /// A [`Fold`], or a tuple of up to twelve that run in one pass.
@@ -45,8 +45,14 @@ macro_rules! tuples {
     };
     (@impl $($ty:ident $index:tt,)*) => {
         impl<E: EventSourced, $($ty),*> Apply<E, ($($ty,)*)> for Members<($(Steps<E, $ty>,)*)> {
-            fn all(&self, state: ($($ty,)*), events: &[E]) -> ($($ty,)*) {
-                events.chunks(STRIDE).fold(state, |state, events| ($(self.0.$index.all(state.$index, events),)*))
+            fn all(&self, state: &mut Option<($($ty,)*)>, events: &[E]) {
+                *state = state.take().and_then(|state| {
+                    let mut members = ($(Some(state.$index),)*);
+                    for events in events.chunks(STRIDE) {
+                        $(self.0.$index.all(&mut members.$index, events);)*
+                    }
+                    Some(($(members.$index?,)*))
+                });
             }
         }
 
@@ -57,8 +63,9 @@ macro_rules! tuples {
                 let members = ($(self.$index.into_fold(),)*);
                 let mut steps = Steps::default();
                 $(steps.include(&members.$index.steps);)*
-                steps.add(None, Arc::new(Members(($(members.$index.steps,)*))));
-                Fold { state: ($(members.$index.state,)*), steps }
+                let inner = Arc::new(Members(($(members.$index.steps,)*)));
+                steps.add(|kind| $(inner.0.$index.reads(kind))||*, inner.clone());
+                Fold { state: Some(($(members.$index.state.expect(POISONED),)*)), steps }
             }
         }
     };

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::failure::Failure;
-use crate::escape::{JsonEscaped, is_hidden};
+use crate::error::escape::{JsonEscaped, is_hidden};
 
 pub(super) const DIM: Style = Style::new().dimmed();
 pub(super) const BOLD: Style = Style::new().bold();

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::jsonl;
+use crate::error::Error;
 
 pub(super) enum Failure {
     /// Whoever read the output has all that they want.
@@ -40,8 +40,8 @@ impl From<io::Error> for Failure {
     }
 }
 
-impl From<jsonl::Error> for Failure {
-    fn from(error: jsonl::Error) -> Self {
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
         Self::Unfinished(error.to_string())
     }
 }

@@ -7,9 +7,11 @@ use serde_json::json;
 
 use super::console::{BOLD, Console, DIM, RED, brief, count, tame};
 use super::failure::Failure;
-use super::source::Source;
-use crate::json::{self, Head};
-use crate::{EventSourced, jsonl, log};
+use super::source::{Source, unreadable};
+use crate::codec::{self, KindAndVersion};
+use crate::error::Error;
+use crate::event::EventSourced;
+use crate::log;
 
 /// Past this many rows, unknown kinds share one, so that no file can fill the memory with names.
 const MAX_ROWS: usize = 1000;
@@ -36,16 +38,14 @@ pub(super) fn stats<E: EventSourced>(
     console: &mut Console,
 ) -> Result<(), Failure> {
     let (mut rows, mut total) = (BTreeMap::<_, Tally>::new(), Tally::default());
-    loop {
-        let head = source.advance().and_then(|more| {
-            let head = more.then(|| json::head::<E>(source.lines.line().text));
-            head.transpose().map_err(|error| source.lines.locate(error))
-        });
-        let Head { kind, version } = match head {
-            Ok(Some(head)) => head,
-            Ok(None) => break,
+    let driver = &mut source.driver;
+    while driver.advance().map_err(unreadable)? {
+        let text = driver.source.text();
+        let KindAndVersion { kind, version } = match codec::kind_and_version::<E>(text) {
+            Ok(stored) => stored,
             Err(error) => {
-                source.excuse(error)?;
+                let error = driver.source.locate(error);
+                driver.bad_line(error).map_err(unreadable)?;
                 continue;
             }
         };
@@ -58,7 +58,7 @@ pub(super) fn stats<E: EventSourced>(
         }
         for tally in [rows.entry(row).or_default(), &mut total] {
             tally.events += 1;
-            tally.bytes += source.lines.line().text.len() as u64;
+            tally.bytes += text.len() as u64;
         }
     }
 
@@ -92,10 +92,11 @@ pub(super) fn check<E: EventSourced>(
     mut source: Source<E>,
     console: &mut Console,
 ) -> Result<(), Failure> {
-    source.lines.options.report_unfinished = true;
+    source.driver.source.options.report_unfinished = true;
+    source.driver.listener.skip_bad_lines = false;
     let (mut sound, mut faults) = (0u64, 0u64);
     loop {
-        match source.decode_next() {
+        match source.driver.next_line() {
             Ok(true) => sound += 1,
             Ok(false) => break,
             Err(error) if error.ends_reading() => return Err(error.into()),
@@ -131,7 +132,7 @@ pub(super) fn salvage<E: EventSourced>(
     console: &mut Console,
 ) -> Result<(), Failure> {
     console.progress().spin("salvaging");
-    let log::Salvage { kept, left_out } = log::salvage::<E>(source.lines, target)?;
+    let log::Salvage { kept, left_out } = log::salvage::<E>(source.driver.source, target)?;
     for error in &left_out {
         print_fault(error, console)?;
     }
@@ -148,7 +149,7 @@ pub(super) fn salvage<E: EventSourced>(
     ))
 }
 
-fn print_fault(error: &jsonl::Error, console: &mut Console) -> Result<(), Failure> {
+fn print_fault(error: &Error, console: &mut Console) -> Result<(), Failure> {
     if !console.json {
         return console.line(format_args!("{RED}{:?}{RED:#} {error}", error.kind()));
     }

@@ -30,7 +30,7 @@ use self::failure::Failure;
 use self::lane::Lane;
 use self::output::Output;
 use self::source::Source;
-use crate::EventSourced;
+use crate::event::EventSourced;
 use crate::schema::Versions;
 use crate::testing::Projection;
 

@@ -10,9 +10,10 @@ use serde_json::json;
 use super::args::{Keep, Target};
 use super::console::{Console, count, tame};
 use super::failure::Failure;
-use super::source::{Held, Source};
-use crate::jsonl::InFile;
-use crate::jsonl::create::{Draft, owner_only};
+use super::source::Source;
+use crate::codec::StoredLine;
+use crate::error::InFile;
+use crate::lines::create::{Draft, owner_only};
 
 pub(super) struct Output {
     /// `None` for standard output.
@@ -70,7 +71,11 @@ impl Output {
         self.path.as_deref()
     }
 
-    pub(super) fn write_lines(&self, lines: &[Held], console: &mut Console) -> Result<(), Failure> {
+    pub(super) fn write_lines(
+        &self,
+        lines: &[StoredLine<'_>],
+        console: &mut Console,
+    ) -> Result<(), Failure> {
         self.write(lines.iter().map(|line| tame(&line.text)), console)
     }
 

@@ -8,8 +8,10 @@ use serde_json::Value;
 use super::answer::Answer;
 use super::console::Progress;
 use super::lane::{Lane, Run};
-use crate::EventSourced;
 use crate::buffer::window::weight;
+use crate::codec::{Decoder, StoredLine};
+use crate::error::Error;
+use crate::event::EventSourced;
 
 const SLOW_LOOK: Duration = Duration::from_micros(200);
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -20,6 +22,7 @@ pub(super) struct Replay<'a, E> {
     history: Option<Vec<E>>,
     room: usize,
     progress: Progress,
+    decoder: Decoder<E>,
 }
 
 pub(super) struct Track<'a, E> {
@@ -48,7 +51,15 @@ impl<'a, E: EventSourced> Replay<'a, E> {
             history: lanes.iter().any(|lane| lane.is_query).then(Vec::new),
             room: memory,
             progress: progress.clone(),
+            decoder: Decoder::new(),
         }
+    }
+
+    /// Takes a line that is held in memory.
+    pub(super) fn feed_line(&mut self, line: &StoredLine<'_>) -> Result<(), Error> {
+        let records = self.decoder.records(line)?;
+        self.feed(&mut records.into_iter().map(|record| record.event).collect());
+        Ok(())
     }
 
     /// Takes the events of one line, and leaves `events` empty.

@@ -6,7 +6,7 @@ use super::args::Target;
 use super::console::{Console, tame};
 use super::failure::Failure;
 use super::output::Output;
-use crate::EventSourced;
+use crate::event::EventSourced;
 use crate::schema::{self, Versions};
 
 pub(super) fn write<E: EventSourced>(

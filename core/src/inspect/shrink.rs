@@ -13,9 +13,8 @@ use super::lane::{Bug, Lane};
 use super::minimize::minimize;
 use super::output::Output;
 use super::redact::redact;
-use super::source::Held;
-use crate::EventSourced;
-use crate::json::Decoder;
+use crate::codec::{Decoder, StoredLine};
+use crate::event::EventSourced;
 
 pub(super) struct Job<'a, E> {
     pub(super) event: &'a str,
@@ -38,7 +37,7 @@ struct Stream<E> {
 impl<E: EventSourced> Job<'_, E> {
     pub(super) fn run(
         &self,
-        log: Vec<Held>,
+        log: Vec<StoredLine<'static>>,
         output: &Output,
         console: &mut Console,
     ) -> Result<(), Failure> {
@@ -187,12 +186,12 @@ fn bug_after<E: 'static>(lane: &Lane<E>, events: &[E]) -> Option<Bug> {
 }
 
 impl<E: EventSourced> Stream<E> {
-    fn decode(log: &[Held]) -> Result<Self, Failure> {
+    fn decode(log: &[StoredLine<'_>]) -> Result<Self, Failure> {
         let (decoder, mut events, mut lines) = (Decoder::new(), Vec::new(), Vec::new());
         for (index, line) in log.iter().enumerate() {
-            let before = events.len();
-            line.decode(&decoder, &mut events)?;
-            lines.push((index, events.len() - before));
+            let records = decoder.records(line)?;
+            lines.push((index, records.len()));
+            events.extend(records.into_iter().map(|record| record.event));
         }
         Ok(Self { events, lines })
     }

@@ -5,33 +5,68 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
-use serde::{Serialize, Serializer, ser::SerializeStruct};
-use serde_json::value::RawValue;
+use serde::Serialize;
 
 use super::args::{Input, Range};
 use super::console::Progress;
 use super::failure::Failure;
-use crate::json::{self, Decoder};
-use crate::jsonl::{self, InFile, Line, Lines};
+use crate::codec::{self, KindAndVersion, StoredLine};
+use crate::error::{Error, InFile};
+use crate::event::EventSourced;
+use crate::jsonl::driver::{Driver, Listener};
+use crate::lines::Lines;
 use crate::schema::Versions;
-use crate::{ErrorKind, EventSourced};
 
 pub(super) struct Source<E> {
-    pub(super) lines: Lines,
-    /// The events of the current line.
-    pub(super) events: Vec<E>,
+    pub(super) driver: Driver<E, Lines, Reporter>,
     /// How many bytes of events may be held.
     pub(super) memory: usize,
     /// The input, if it is a file that could be written over.
     pub(super) file: Option<Handle>,
-    decoder: Decoder<E>,
-    skip_bad_lines: bool,
-    /// The bad lines since the last line that was held.
-    open_gap: Option<Gap>,
     /// The gaps among the lines that were held.
     gaps: Vec<Gap>,
+}
+
+/// Shows how far reading is, and notes the bad lines that the user asked to read past.
+pub(super) struct Reporter {
     progress: Progress,
-    read: u64,
+    calls: u64,
+    pub(super) skip_bad_lines: bool,
+    /// The bad lines since the last line that was held.
+    open_gap: Option<Gap>,
+}
+
+impl Listener for Reporter {
+    fn bad_line(&mut self, error: Error) -> Result<(), Error> {
+        if !self.skip_bad_lines {
+            return Err(error);
+        }
+        self.progress.note(format_args!("left out {error}"));
+        let gap = Gap {
+            after: 0,
+            line: error.line(),
+            count: 0,
+        };
+        self.open_gap.get_or_insert(gap).count += 1;
+        Ok(())
+    }
+
+    fn progress(&mut self, offset: u64) {
+        self.calls += 1;
+        if self.calls.is_multiple_of(64) {
+            self.progress.reach(offset);
+        }
+    }
+}
+
+/// The failure of a command that stops at a line which cannot be read.
+pub(super) fn unreadable(error: Error) -> Failure {
+    if error.ends_reading() {
+        return error.into();
+    }
+    Failure::Unfinished(format!(
+        "{error} (`check` lists every such line, and --skip-bad-lines reads past them)"
+    ))
 }
 
 /// Lines in a row that `--skip-bad-lines` left out. It has none of their text.
@@ -49,51 +84,6 @@ pub(super) struct Omissions {
     pub(super) gaps: Vec<Gap>,
     /// Whether the input may go on after them.
     pub(super) stops_early: bool,
-}
-
-/// A line that is kept, without its `_log` key.
-#[derive(Clone)]
-pub(super) struct Held {
-    pub(super) position: u64,
-    pub(super) number: u64,
-    pub(super) millis: Option<u64>,
-    pub(super) text: String,
-}
-
-impl From<Line<'_>> for Held {
-    fn from(line: Line<'_>) -> Self {
-        Self {
-            position: line.position,
-            number: line.number,
-            millis: line.millis,
-            text: line.text.into(),
-        }
-    }
-}
-
-impl Held {
-    /// Pushes the events of a line that has been decoded before.
-    pub(super) fn decode<E: EventSourced>(
-        &self,
-        decoder: &Decoder<E>,
-        out: &mut Vec<E>,
-    ) -> Result<(), Failure> {
-        decoder
-            .decode(&self.text, out)
-            .map_err(|error| Failure::Unfinished(format!("line {}: {error}", self.number)))
-    }
-}
-
-impl Serialize for Held {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let event: &RawValue =
-            serde_json::from_str(&self.text).map_err(serde::ser::Error::custom)?;
-        let mut record = serializer.serialize_struct("Held", 3)?;
-        record.serialize_field("position", &self.position)?;
-        record.serialize_field("line", &self.number)?;
-        record.serialize_field("event", event)?;
-        record.end()
-    }
 }
 
 /// The path of a file to read, or `None` for standard input.
@@ -135,88 +125,42 @@ impl<E: EventSourced> Source<E> {
             .map(|file| file.as_file().metadata())
             .transpose()?;
         progress.begin("reading", len.map(|metadata| metadata.len()));
-        Ok(Self {
-            lines,
-            events: Vec::new(),
-            memory,
-            file,
-            decoder: Decoder::new(),
+        let reporter = Reporter {
+            progress,
+            calls: 0,
             skip_bad_lines: input.skip_bad_lines,
             open_gap: None,
+        };
+        Ok(Self {
+            driver: Driver::new(lines).with_listener(reporter),
+            memory,
+            file,
             gaps: Vec::new(),
-            progress,
-            read: 0,
         })
-    }
-
-    /// Moves to the next line, without decoding it. It can be called again after an error.
-    pub(super) fn advance(&mut self) -> Result<bool, jsonl::Error> {
-        self.read += 1;
-        if self.read.is_multiple_of(64) {
-            self.progress.reach(self.lines.offset());
-        }
-        self.lines.advance()
-    }
-
-    /// As `advance`, and replaces `events` with the line's.
-    pub(super) fn decode_next(&mut self) -> Result<bool, jsonl::Error> {
-        self.events.clear();
-        Ok(self.advance()?
-            && self
-                .lines
-                .decode(&self.decoder, &mut self.events)
-                .map(|()| true)?)
     }
 
     /// Decodes the next good line, unless the position `to` has been reached.
     pub(super) fn next_until(&mut self, to: Option<u64>) -> Result<bool, Failure> {
-        let to = to.unwrap_or(u64::MAX);
-        while self.position() < to {
-            match self.decode_next() {
-                Ok(more) => return Ok(more && self.position() <= to),
-                Err(error) => self.excuse(error)?,
-            }
-        }
-        Ok(false)
-    }
-
-    /// Notes a bad line, if the user asked to read past them.
-    pub(super) fn excuse(&mut self, error: jsonl::Error) -> Result<(), Failure> {
-        match error.kind() {
-            ErrorKind::Io | ErrorKind::FileChanged => Err(error.into()),
-            _ if self.skip_bad_lines => {
-                self.progress.note(format_args!("left out {error}"));
-                let gap = Gap {
-                    after: 0,
-                    line: error.line(),
-                    count: 0,
-                };
-                self.open_gap.get_or_insert(gap).count += 1;
-                Ok(())
-            }
-            _ => Err(Failure::Unfinished(format!(
-                "{error} (`check` lists every such line, and --skip-bad-lines reads past them)"
-            ))),
-        }
-    }
-
-    pub(super) fn position(&self) -> u64 {
-        self.lines.place().position
+        self.driver.until = to.unwrap_or(u64::MAX);
+        self.driver.next_line().map_err(unreadable)
     }
 
     /// Fails if the input, now read, ended before `position`.
     pub(super) fn reached(&self, position: Option<u64>) -> Result<(), Failure> {
         match position {
-            Some(position) if position > self.position() => Err(Failure::Usage(format!(
+            Some(position) if position > self.driver.position() => Err(Failure::Usage(format!(
                 "there is no position {position}: the last is {}",
-                self.position()
+                self.driver.position()
             ))),
             _ => Ok(()),
         }
     }
 
     /// The lines in `range`, and those before it, on which its answers depend.
-    pub(super) fn hold_history(&mut self, range: Range) -> Result<Vec<Held>, Failure> {
+    pub(super) fn hold_history(
+        &mut self,
+        range: Range,
+    ) -> Result<Vec<StoredLine<'static>>, Failure> {
         let lines = self.hold(Range { from: 1, ..range }, &[], Versions::Stored)?;
         self.reached(range.start())?;
         Ok(lines)
@@ -225,9 +169,11 @@ impl<E: EventSourced> Source<E> {
     /// What `hold_history` left out when it read up to the position `to`.
     pub(super) fn omissions(mut self, to: Option<u64>) -> Omissions {
         // Only a file is read further to find out, since a pipe may have to wait for its next line.
-        let stops_early = to.is_some_and(|to| match self.position().cmp(&to) {
+        let stops_early = to.is_some_and(|to| match self.driver.position().cmp(&to) {
             Ordering::Less => false,
-            Ordering::Equal => self.file.is_none() || !matches!(self.advance(), Ok(false)),
+            Ordering::Equal => {
+                self.file.is_none() || !matches!(self.driver.source.advance(), Ok(false))
+            }
             Ordering::Greater => true,
         });
         Omissions {
@@ -237,19 +183,16 @@ impl<E: EventSourced> Source<E> {
     }
 
     /// The current line, with one of its events in place of its text.
-    fn encode(&self, event: &E) -> Result<Held, Failure> {
-        let mut json = Vec::new();
-        json::encode(event, &mut json).map_err(|error| self.lines.locate(error))?;
-        let text = str::from_utf8(&json).map_err(io::Error::other)?;
-        Ok(Held::from(Line {
-            text,
-            ..self.lines.line()
-        }))
+    fn encode(&self, event: &E) -> Result<StoredLine<'static>, Failure> {
+        let (mut json, mut line) = (Vec::new(), self.driver.line().into_owned());
+        codec::encode(event, &mut json).map_err(|error| self.driver.source.locate(error))?;
+        line.text = String::from_utf8(json).map_err(io::Error::other)?.into();
+        Ok(line)
     }
 
     /// Records any bad lines between `held` and the position `next`.
-    fn close_gap(&mut self, held: &[Held], next: Option<u64>) {
-        let Some(gap) = self.open_gap.take() else {
+    fn close_gap(&mut self, held: &[StoredLine<'_>], next: Option<u64>) {
+        let Some(gap) = self.driver.listener.open_gap.take() else {
             return;
         };
         let after = held.last().map_or(0, |line| line.position);
@@ -268,7 +211,7 @@ impl<E: EventSourced> Source<E> {
         range: Range,
         kinds: &[String],
         versions: Versions,
-    ) -> Result<Vec<Held>, Failure> {
+    ) -> Result<Vec<StoredLine<'static>>, Failure> {
         // A kind that was renamed is taken under all of its names.
         let today =
             |name: &str| (E::SCHEMA.find)(name).map(|kind| E::SCHEMA.kinds.variants[kind].name);
@@ -279,27 +222,28 @@ impl<E: EventSourced> Source<E> {
         let mut unseen: Vec<_> = kinds.iter().filter(|kind| today(kind).is_none()).collect();
         let (mut held, mut size) = (Vec::new(), 0);
         while self.next_until(range.to)? {
-            let line = self.lines.line();
+            let line = self.driver.line();
             if line.position < range.from {
                 continue;
             }
             let is_wanted = kinds.is_empty() || {
-                let head = json::head::<E>(line.text).map_err(|error| self.lines.locate(error))?;
-                unseen.retain(|kind| **kind != head.kind);
-                is_named(&head.kind)
+                let stored = codec::kind_and_version::<E>(&line.text)?;
+                unseen.retain(|kind| **kind != stored.kind);
+                is_named(&stored.kind)
             };
             let taken = match versions {
-                Versions::Stored => Vec::from_iter(is_wanted.then(|| line.into())),
+                Versions::Stored => Vec::from_iter(is_wanted.then(|| line.into_owned())),
                 // A retired kind turns into any number of others.
                 Versions::Current => self
+                    .driver
                     .events
                     .iter()
-                    .filter(|event| is_wanted || is_named(json::head_of(*event).0))
+                    .filter(|event| is_wanted || is_named(&KindAndVersion::of(*event).kind))
                     .map(|event| self.encode(event))
                     .collect::<Result<_, _>>()?,
             };
             for line in taken {
-                size += size_of::<Held>() + line.text.len();
+                size += size_of::<StoredLine<'static>>() + line.text.len();
                 if size > self.memory {
                     return Err(Failure::Unfinished(format!(
                         "the events up to position {} take more than {} MiB; choose a range, or raise --memory",

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::json;
+use serde_json::value::RawValue;
 
 use super::answer::Answer;
 use super::args::{Input, Range};
@@ -15,10 +16,10 @@ use super::diff::{Edit, diff};
 use super::failure::Failure;
 use super::lane::Lane;
 use super::replay::{Replay, Track};
-use super::source::{self, Held, Source};
-use crate::EventSourced;
-use crate::json::Decoder;
-use crate::jsonl::Line;
+use super::source::{self, Source};
+use crate::codec::StoredLine;
+use crate::event::EventSourced;
+use crate::jsonl::driver::{Driver, LineSource, Listener};
 use crate::log::Follower;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -31,7 +32,7 @@ pub(super) fn state<E: EventSourced>(
 ) -> Result<(), Failure> {
     let mut watch = Watch::new(lanes, source.memory, None, console);
     while source.next_until(at)? {
-        watch.take(source.lines.line(), &mut source.events, console)?;
+        watch.take(&mut source.driver, console)?;
     }
     source.reached(at)?;
     watch.finish(console)
@@ -45,7 +46,7 @@ pub(super) fn timeline<E: EventSourced>(
 ) -> Result<(), Failure> {
     let mut watch = Watch::new(lanes, source.memory, Some(range.from), console);
     while source.next_until(range.to)? {
-        watch.take(source.lines.line(), &mut source.events, console)?;
+        watch.take(&mut source.driver, console)?;
     }
     source.reached(range.start())?;
     watch.finish(console)
@@ -69,19 +70,17 @@ pub(super) fn follow<E: EventSourced>(
         )?;
         let mut watch = Watch::new(lanes, memory, from.or(Some(1)), console);
         while source.next_until(None)? {
-            watch.take(source.lines.line(), &mut source.events, console)?;
+            watch.take(&mut source.driver, console)?;
             console.flush()?;
         }
         return watch.finish(console);
     };
     source::guard(Some(&path))?;
-    let mut follower = Follower::open(&path)?;
+    let mut driver = Driver::new(Follower::open(&path)?);
     let mut watch = Watch::new(lanes, memory, from, console);
-    let (decoder, mut events) = (Decoder::new(), Vec::new());
     loop {
-        while let Some(lines) = follower.poll()? {
-            lines.decode(&decoder, &mut events)?;
-            watch.take(lines.line(), &mut events, console)?;
+        while driver.next_line()? {
+            watch.take(&mut driver, console)?;
         }
         if from.is_none() {
             watch.begin(console)?;
@@ -118,18 +117,16 @@ impl<'a, E: EventSourced> Watch<'a, E> {
 
     fn take(
         &mut self,
-        line: Line<'_>,
-        events: &mut Vec<E>,
+        driver: &mut Driver<E, impl LineSource, impl Listener>,
         console: &mut Console,
     ) -> Result<(), Failure> {
-        if self.from.is_some_and(|from| line.position >= from) {
+        if self.from.is_some_and(|from| driver.position() >= from) {
             self.begin(console)?;
         }
-        self.position = line.position;
-        self.replay.feed(events);
+        self.position = driver.position();
+        self.replay.feed(&mut driver.events);
         if self.begun && self.look() {
-            let line = Held::from(line);
-            print_change(&line, self.replay.tracks(), console)?;
+            print_change(&driver.line(), self.replay.tracks(), console)?;
         }
         Ok(())
     }
@@ -238,8 +235,26 @@ pub(super) fn print_edits<E: 'static>(
         .try_for_each(|edit| console.line(format_args!("  {BOLD}{}{BOLD:#}{edit}", lane.name)))
 }
 
+/// A line, as `--json` shows it.
+#[derive(Serialize)]
+pub(super) struct JsonLine<'a> {
+    position: u64,
+    line: u64,
+    event: Option<&'a RawValue>,
+}
+
+impl<'a> JsonLine<'a> {
+    pub(super) fn of(line: &'a StoredLine<'_>) -> Self {
+        Self {
+            position: line.position,
+            line: line.number,
+            event: serde_json::from_str(&line.text).ok(),
+        }
+    }
+}
+
 /// The position, and the line too where blank lines have set them apart.
-pub(super) fn label(line: &Held) -> String {
+pub(super) fn label(line: &StoredLine<'_>) -> String {
     if line.number == line.position {
         format!("#{}", line.position)
     } else {
@@ -248,14 +263,14 @@ pub(super) fn label(line: &Held) -> String {
 }
 
 fn print_change<E: 'static>(
-    line: &Held,
+    line: &StoredLine<'_>,
     tracks: &[Track<'_, E>],
     console: &mut Console,
 ) -> Result<(), Failure> {
     #[derive(Serialize)]
-    struct Record<'a> {
+    struct Row<'a> {
         #[serde(flatten)]
-        line: &'a Held,
+        line: JsonLine<'a>,
         changes: BTreeMap<&'a str, Vec<Edit<'a>>>,
     }
 
@@ -270,7 +285,10 @@ fn print_change<E: 'static>(
             .iter()
             .map(|(name, was, now)| (*name, diff(was, now)))
             .collect();
-        return console.record(Record { line, changes });
+        return console.record(Row {
+            line: JsonLine::of(line),
+            changes,
+        });
     }
     console.line(format_args!(
         "{CYAN}{}{CYAN:#} {DIM}{}{DIM:#}",

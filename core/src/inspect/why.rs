@@ -1,11 +1,8 @@
 //! `why`: the event that gave an answer its value.
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::rc::Rc;
 
 use serde::Serialize;
-use serde_json::Value;
 
 use super::answer::Answer;
 use super::args::Range;
@@ -13,25 +10,26 @@ use super::console::{CYAN, Console, DIM, brief, tame};
 use super::failure::Failure;
 use super::lane::Lane;
 use super::replay::Replay;
-use super::source::{Held, Source};
-use super::watch::{label, print_answer, print_edits};
-use crate::EventSourced;
+use super::source::Source;
+use super::watch::{JsonLine, label, print_answer, print_edits};
+use crate::codec::StoredLine;
+use crate::event::EventSourced;
 
 struct Cause {
     was: Answer,
-    before: Vec<Rc<Held>>,
-    line: Rc<Held>,
-    after: Vec<Rc<Held>>,
+    before: Vec<StoredLine<'static>>,
+    line: StoredLine<'static>,
+    after: Vec<StoredLine<'static>>,
 }
 
 #[derive(Serialize)]
-struct Record<'a> {
+struct Row<'a, A> {
     name: &'a str,
-    answer: Cow<'a, Value>,
-    was: Option<Cow<'a, Value>>,
-    cause: Option<&'a Held>,
-    before: &'a [Rc<Held>],
-    after: &'a [Rc<Held>],
+    answer: A,
+    was: Option<A>,
+    cause: Option<JsonLine<'a>>,
+    before: Vec<JsonLine<'a>>,
+    after: Vec<JsonLine<'a>>,
 }
 
 pub(super) fn why<E: EventSourced>(
@@ -45,12 +43,12 @@ pub(super) fn why<E: EventSourced>(
     let mut replay = Replay::new(&[lane], source.memory, &console.progress());
     let (mut recent, mut cause, mut begun) = (VecDeque::new(), None::<Cause>, false);
     while source.next_until(range.to)? {
-        let line = Rc::new(Held::from(source.lines.line()));
+        let line = source.driver.line().into_owned();
         if !begun && line.position >= range.from {
             replay.look();
             begun = true;
         }
-        replay.feed(&mut source.events);
+        replay.feed(&mut source.driver.events);
         if begun && replay.look() {
             let was = replay.tracks()[0].was.clone();
             let before = recent.iter().cloned().collect();
@@ -78,18 +76,26 @@ pub(super) fn why<E: EventSourced>(
 
     if console.json {
         let cause = cause.as_ref();
-        return console.record(Record {
+        return console.record(Row {
             name: lane.name,
             answer: answer.to_json(),
             was: cause.map(|cause| cause.was.to_json()),
-            cause: cause.map(|cause| &*cause.line),
-            before: cause.map_or(&[], |cause| &cause.before),
-            after: cause.map_or(&[], |cause| &cause.after),
+            cause: cause.map(|cause| JsonLine::of(&cause.line)),
+            before: cause
+                .iter()
+                .flat_map(|cause| &cause.before)
+                .map(JsonLine::of)
+                .collect(),
+            after: cause
+                .iter()
+                .flat_map(|cause| &cause.after)
+                .map(JsonLine::of)
+                .collect(),
         });
     }
     console.line(format_args!(
         "{DIM}at position {}{DIM:#}",
-        source.position()
+        source.driver.position()
     ))?;
     print_answer(lane, answer, console)?;
     let Some(Cause {
@@ -104,7 +110,7 @@ pub(super) fn why<E: EventSourced>(
             range.from.saturating_sub(1)
         ));
     };
-    let print_around = |lines: &[Rc<Held>], console: &mut Console| {
+    let print_around = |lines: &[StoredLine<'_>], console: &mut Console| {
         lines.iter().try_for_each(|line| {
             console.line(format_args!(
                 "  {DIM}{} {}{DIM:#}",

@@ -19,41 +19,22 @@
 //! # Ok::<(), jsonl::Error>(())
 //! ```
 
-mod blocks;
-mod chain;
-pub(crate) mod changes;
-pub(crate) mod create;
-mod error;
-pub(crate) mod file;
-mod flaw;
-pub(crate) mod glued;
-pub(crate) mod key;
-mod lines;
-pub(crate) mod lock;
-mod open;
+pub(crate) mod driver;
 mod parallel;
-mod pieces;
-pub(crate) mod reader;
-mod replay;
-pub(crate) mod tail;
-pub(crate) mod torn;
+mod reader;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub(crate) use blocks::MAX_BATCH_LEN;
-pub(crate) use chain::Place;
-pub use error::Error;
-pub(crate) use error::InFile;
-pub(crate) use flaw::{Flaw, is_cut_short, is_fragment};
-#[cfg(feature = "inspect")]
-pub(crate) use lines::Line;
-pub(crate) use lines::{Lines, Mark};
-pub use reader::{Reader, Record};
-pub(crate) use replay::Sink;
-
-use crate::{EventSourced, json};
+use self::driver::Driver;
+pub use self::reader::Reader;
+use crate::codec;
+pub use crate::error::Error;
+use crate::event::EventSourced;
+pub use crate::event::Record;
+use crate::lines::Lines;
+use crate::lines::create::Draft;
 
 /// Reads every event in a file. A large file is decoded on several threads.
 ///
@@ -72,7 +53,7 @@ pub fn read<E: EventSourced + Send>(path: impl AsRef<Path>) -> Result<Vec<E>, Er
 ///
 /// The file is missing, unreadable or a directory.
 pub fn open<E: EventSourced>(path: impl AsRef<Path>) -> Result<Reader<E>, Error> {
-    Lines::open(path.as_ref()).map(Reader::new)
+    Ok(Reader(Driver::new(Lines::open(path.as_ref())?)))
 }
 
 /// Reads events from a pipe, a socket or any other reader, which needs no buffering.
@@ -80,7 +61,7 @@ pub fn open<E: EventSourced>(path: impl AsRef<Path>) -> Result<Reader<E>, Error>
 /// Each line is delivered as it arrives. A log's batch is held until its last line does, up to
 /// 256 MiB.
 pub fn from_reader<E: EventSourced, R: Read>(reader: R) -> Reader<E, R> {
-    Reader::new(Lines::stream(reader))
+    Reader(Driver::new(Lines::stream(reader)))
 }
 
 /// Writes events as plain JSON Lines, replacing the file all at once.
@@ -94,12 +75,11 @@ pub fn write<'a, E: EventSourced>(
     events: impl IntoIterator<Item = &'a E>,
 ) -> Result<(), Error> {
     let path = path.as_ref();
-    let mut draft = create::Draft::new(path, File::options())?;
+    let mut draft = Draft::new(path, File::options())?;
     let mut line = Vec::new();
     for (event, number) in events.into_iter().zip(1..) {
         line.clear();
-        json::encode(event, &mut line)
-            .map_err(|error| Error::event(error).in_file(path).on_line(number))?;
+        codec::encode(event, &mut line).map_err(|error| error.in_file(path).on_line(number))?;
         line.push(b'\n');
         draft.write(&line)?;
     }

@@ -1,26 +1,32 @@
 //! The half of a `Live` that follows the log: the buffer, those who watch it, and its checkpoints.
 
+use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
-use super::exclusive::{Exclusive, Guard};
-use super::until::{Outcome, Signal, Until};
-use crate::checkpoint::{Checkpointer, Slack};
-use crate::jsonl::{Error, Place};
-use crate::panic::panic_message;
-use crate::sync::lock;
-use crate::{Buffer, ErrorKind, EventSourced};
+use futures_channel::oneshot;
+use parking_lot::{Mutex, MutexGuard, ReentrantMutex};
+
+use super::checkpointer::{Checkpointer, Occasion};
+use super::until::{Outcome, Until};
+use crate::buffer::Buffer;
+use crate::error::panic::panic_message;
+use crate::error::{Error, ErrorKind};
+use crate::event::EventSourced;
+use crate::lines::Place;
 
 type Condition<S> = Box<dyn FnMut(&S) -> bool + Send>;
 
 pub(super) struct Memory<E, S> {
     log: PathBuf,
-    /// Or why there is none. It is locked before `current`, never after.
+    /// The checkpointer, or why there is none. It is locked before `current`, never after.
     checkpointer: Result<Mutex<Checkpointer<E, S>>, Error>,
-    current: Exclusive<Current<E, S>>,
-    /// That of `current.end`, for those who should not wait for the lock.
+    /// Users' code runs under this lock. A reentrant one knows its holder, so a call from that code
+    /// can panic where it would otherwise hang.
+    current: ReentrantMutex<RefCell<Current<E, S>>>,
+    /// The position of `current.end`, for callers that should not wait for the lock.
     position: AtomicU64,
     /// The message of a panic that cut a batch short. It is set with `current` locked.
     panic: OnceLock<String>,
@@ -30,7 +36,7 @@ struct Current<E, S> {
     buffer: Buffer<E, S>,
     /// The end of the last batch that the buffer took whole.
     end: Place,
-    watchers: Vec<(Condition<S>, Weak<Signal>)>,
+    watchers: Vec<(Condition<S>, oneshot::Sender<Outcome>)>,
 }
 
 impl<E, S> Memory<E, S> {
@@ -47,11 +53,11 @@ impl<E, S> Memory<E, S> {
                 .map_err(|reason| reason.in_file(log)),
             position: AtomicU64::new(end.position),
             panic: OnceLock::new(),
-            current: Exclusive::new(Current {
+            current: ReentrantMutex::new(RefCell::new(Current {
                 buffer,
                 end,
                 watchers: Vec::new(),
-            }),
+            })),
         }
     }
 
@@ -59,26 +65,29 @@ impl<E, S> Memory<E, S> {
         self.position.load(Ordering::Acquire)
     }
 
-    /// For calls that wait on another lock first, whose holder may be waiting for the buffer.
+    /// Any call that waits must check this first, since what it waits for may need the buffer.
     pub(super) fn assert_not_held(&self) {
-        self.current.holder().assert_is_another();
+        assert!(
+            !self.current.is_owned_by_current_thread(),
+            "a `Live` cannot be used inside its own step, query or condition"
+        );
+    }
+
+    fn locked<T>(&self, work: impl FnOnce(&mut Current<E, S>) -> T) -> T {
+        self.assert_not_held();
+        work(&mut self.current.lock().borrow_mut())
     }
 
     pub(super) fn read<T>(&self, query: impl FnOnce(&Buffer<E, S>) -> T) -> Result<T, Error> {
-        Ok(query(&self.sound()?.buffer))
+        self.locked(|current| self.check().map(|()| query(&current.buffer)))
     }
 
-    /// Gives the position of a batch that is in the log, if the buffer took it too.
-    pub(super) fn confirm(&self, end: Place) -> Result<u64, Error> {
-        if self.position() < end.position {
+    /// Takes the position that a batch reached in the log, and fails if the buffer did not reach it.
+    pub(super) fn confirm(&self, position: u64) -> Result<u64, Error> {
+        if self.position() < position {
             return Err(self.lost("the events are in the log, but a step of the fold panicked"));
         }
-        Ok(end.position)
-    }
-
-    fn sound(&self) -> Result<Guard<'_, Current<E, S>>, Error> {
-        let current = self.current.lock();
-        self.check().map(|()| current)
+        Ok(position)
     }
 
     /// Fails if the state is lost. It takes no lock, so an async record never waits for a reader.
@@ -98,13 +107,13 @@ impl<E, S> Memory<E, S> {
 
     pub(super) fn checkpoint(&self) -> Result<(), Error> {
         self.assert_not_held();
-        self.save(lock(self.checkpointer.as_ref().map_err(Error::clone)?))
+        self.save(self.checkpointer.as_ref().map_err(Error::clone)?.lock())
     }
 
-    pub(super) fn checkpoint_if_due(&self, slack: Slack) {
-        let end = self.current.lock().end;
-        if let Ok(checkpointer) = self.checkpointer.as_ref().map(lock)
-            && checkpointer.is_due(end, slack)
+    pub(super) fn checkpoint_if_due(&self, occasion: Occasion) {
+        let end = self.locked(|current| current.end);
+        if let Ok(checkpointer) = self.checkpointer.as_ref().map(Mutex::lock)
+            && checkpointer.is_due(end, occasion)
         {
             // Without a checkpoint the next open is slower, and that is no reason to fail a record.
             let _ = self.save(checkpointer);
@@ -112,63 +121,61 @@ impl<E, S> Memory<E, S> {
     }
 
     fn save(&self, mut checkpointer: MutexGuard<'_, Checkpointer<E, S>>) -> Result<(), Error> {
-        let current = self.sound()?;
-        let text = checkpointer.encode(&current.buffer, current.end);
-        drop(current);
+        let text = self.locked(|current| {
+            self.check()?;
+            checkpointer.encode(&current.buffer, current.end)
+        });
         checkpointer.write(&text.map_err(|error| error.in_file(&self.log))?)
     }
 }
 
-impl<E: EventSourced, S> Memory<E, S> {
+impl<E: EventSourced + Send, S: Send> Memory<E, S> {
     /// Takes the next batch of the log, which ends at `end`.
     pub(super) fn apply(&self, events: Vec<E>, end: Place) {
-        let Ok(mut current) = self.sound() else {
-            return;
-        };
-        match catch_unwind(AssertUnwindSafe(|| current.buffer.extend(events))) {
-            Ok(()) => current.end = end,
-            Err(panic) => drop(self.panic.set(panic_message(&*panic).to_owned())),
-        }
-        self.position.store(current.end.position, Ordering::Release);
         let mut finished = Vec::new();
-        let mut watchers = std::mem::take(&mut current.watchers);
-        watchers.retain_mut(|(condition, signal)| {
-            let Some(signal) = signal.upgrade() else {
-                return false;
-            };
-            let Some(outcome) = self.judge(&current, condition) else {
-                return true;
-            };
-            finished.push((signal, outcome));
-            false
+        self.locked(|current| {
+            if self.check().is_err() {
+                return;
+            }
+            match catch_unwind(AssertUnwindSafe(|| current.buffer.extend(events))) {
+                Ok(()) => current.end = end,
+                Err(panic) => drop(self.panic.set(panic_message(&*panic).to_owned())),
+            }
+            self.position.store(current.end.position, Ordering::Release);
+            for (mut condition, waiter) in std::mem::take(&mut current.watchers) {
+                if waiter.is_canceled() {
+                    continue;
+                }
+                match self.outcome(current, &mut condition) {
+                    Some(outcome) => finished.push((waiter, outcome)),
+                    None => current.watchers.push((condition, waiter)),
+                }
+            }
         });
-        current.watchers = watchers;
-        drop(current);
-        for (signal, outcome) in finished {
-            signal.finish(outcome);
+        // A waiter's task may run at once, so the lock must be free by now.
+        for (waiter, outcome) in finished {
+            drop(waiter.send(outcome));
         }
-        self.checkpoint_if_due(Slack::Running);
+        self.checkpoint_if_due(Occasion::Append);
     }
 
     pub(super) fn watch(&self, mut condition: Condition<S>) -> Until<'_> {
-        let signal = Arc::<Signal>::default();
-        let mut current = self.current.lock();
-        if let Some(outcome) = self.judge(&current, &mut condition) {
-            signal.finish(outcome);
-        } else {
+        let (waiter, receiver) = oneshot::channel();
+        self.locked(|current| {
+            if let Some(outcome) = self.outcome(current, &mut condition) {
+                return drop(waiter.send(outcome));
+            }
             // While nothing is recorded, only this clears out the waits that were given up.
             if current.watchers.len() == current.watchers.capacity() {
-                current
-                    .watchers
-                    .retain(|(_, signal)| signal.strong_count() > 0);
+                current.watchers.retain(|(_, waiter)| !waiter.is_canceled());
             }
-            current.watchers.push((condition, Arc::downgrade(&signal)));
-        }
-        Until::new(signal, self.current.holder())
+            current.watchers.push((condition, waiter));
+        });
+        Until::new(receiver, Box::new(|| self.assert_not_held()))
     }
 
     /// How a wait for `condition` ends, if it ends now.
-    fn judge(&self, current: &Current<E, S>, condition: &mut Condition<S>) -> Option<Outcome> {
+    fn outcome(&self, current: &Current<E, S>, condition: &mut Condition<S>) -> Option<Outcome> {
         if let Err(lost) = self.check() {
             return Some(Ok(Err(lost)));
         }

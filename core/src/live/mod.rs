@@ -1,6 +1,7 @@
 //! A log and a buffer, kept in step.
 
-mod exclusive;
+mod checkpoint_dir;
+mod checkpointer;
 mod memory;
 mod until;
 
@@ -15,14 +16,17 @@ use std::thread;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::checkpointer::{Checkpointer, Occasion};
 use self::memory::Memory;
 pub use self::until::Until;
-use crate::checkpoint::{self, Checkpointer, Checkpoints, Slack};
-use crate::json::Decoder;
-use crate::jsonl::{Error, Place, Sink};
-use crate::log::{Batch, History, Log, Then, TornTail};
-use crate::panic::panic_message;
-use crate::{Buffer, ErrorKind, EventSourced, Immutable};
+use crate::buffer::Buffer;
+use crate::checkpoint::{self, Checkpoints};
+use crate::error::panic::panic_message;
+use crate::error::{Error, ErrorKind};
+use crate::event::EventSourced;
+use crate::immutable::Immutable;
+use crate::lines::Place;
+use crate::log::{Batch, History, Log, TornTail};
 
 /// A [`Log`] and a [`Buffer`] that has seen all of it: record an event in one call, and read the
 /// state from memory.
@@ -110,9 +114,15 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
         checkpointer: Result<Checkpointer<E, S>, Error>,
     ) -> Result<Self, Error> {
         let end = log.end();
-        let (lines, mut taken) = (log.lines_between(start, end), 0);
-        let sink = Counted(&mut buffer, &mut taken);
-        let replay = || lines.replay(&Decoder::new(), sink, &mut Err).map(drop);
+        // The count finds the event again if a step panics on it.
+        let (mut driver, mut taken) = (log.driver_between(start, end), 0);
+        let push = |events: &mut Vec<E>| {
+            for event in events.drain(..) {
+                buffer.push(event);
+                taken += 1;
+            }
+        };
+        let replay = || driver.drain(push);
         match catch_unwind(AssertUnwindSafe(replay)) {
             Ok(outcome) => outcome?,
             Err(panic) if buffer.is_poisoned() => {
@@ -128,7 +138,7 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
             Err(panic) => resume_unwind(panic),
         }
         let memory = Arc::new(Memory::new(log.path(), buffer, end, checkpointer));
-        memory.checkpoint_if_due(Slack::AtRest);
+        memory.checkpoint_if_due(Occasion::OpenOrClose);
         Ok(Self {
             log,
             memory,
@@ -218,24 +228,22 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
         &self,
         expected: Option<u64>,
         events: impl IntoIterator<Item = E>,
-    ) -> Result<(Batch, Then), Error> {
+    ) -> Result<Batch, Error> {
         self.memory.assert_not_held();
         self.memory.check()?;
         let events: Vec<E> = events.into_iter().collect();
-        let mut batch = self.log.batch(&events)?;
-        if let Some(position) = expected {
-            batch = batch.expecting(position);
-        }
+        let mut batch = self.log.batch(expected, &events)?;
         let memory = Arc::clone(&self.memory);
-        Ok((batch, Box::new(move |end| memory.apply(events, end))))
+        batch.on_commit = Some(Box::new(move |end| memory.apply(events, end)));
+        Ok(batch)
     }
 
-    fn commit(&self, (batch, then): (Batch, Then)) -> Result<u64, Error> {
-        self.memory.confirm(self.log.commit(batch, Some(then))?)
+    fn commit(&self, batch: Batch) -> Result<u64, Error> {
+        self.memory.confirm(self.log.commit(batch)?)
     }
 
-    async fn commit_async(&self, (batch, then): (Batch, Then)) -> Result<u64, Error> {
-        let mut commit = pin!(self.log.commit_async(batch, Some(then)));
+    async fn commit_async(&self, batch: Batch) -> Result<u64, Error> {
+        let mut commit = pin!(self.log.commit_async(Ok(batch)));
         let end = poll_fn(|context| {
             self.memory.assert_not_held();
             commit.as_mut().poll(context)
@@ -327,30 +335,16 @@ fn prepare<E: EventSourced, S>(log: &Log<E>, buffer: &Buffer<E, S>) -> Result<()
     }
     // Checkpoints hold events, which must not outlive a log that was deleted.
     if log.position() == 0 {
-        checkpoint::clear(log.absolute_path());
+        checkpoint_dir::clear(log.absolute_path());
     }
     Ok(())
-}
-
-/// Counts the events that a buffer takes, so that the one that makes a step panic can be found.
-struct Counted<'a, E, S>(&'a mut Buffer<E, S>, &'a mut usize);
-
-impl<E: EventSourced, S> Sink<E> for Counted<'_, E, S> {
-    #[inline]
-    fn take(self, events: &mut Vec<E>) -> Self {
-        for event in events.drain(..) {
-            self.0.push(event);
-            *self.1 += 1;
-        }
-        self
-    }
 }
 
 impl<E, S> Drop for Live<E, S> {
     fn drop(&mut self) {
         // A second panic, from the state's own `Serialize`, would abort.
         if !thread::panicking() {
-            self.memory.checkpoint_if_due(Slack::AtRest);
+            self.memory.checkpoint_if_due(Occasion::OpenOrClose);
         }
     }
 }

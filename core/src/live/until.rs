@@ -3,14 +3,13 @@
 use std::fmt;
 use std::panic::resume_unwind;
 use std::pin::Pin;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::exclusive::Holder;
-use crate::jsonl::Error;
-use crate::sync::lock;
+use futures_channel::oneshot;
+
+use crate::error::Error;
 
 /// A wait for a state, from [`Live::until`](crate::Live::until). Await it, or block on it.
 ///
@@ -23,60 +22,23 @@ use crate::sync::lock;
 /// It is waited on inside a step, a query or a condition of the same `Live`.
 #[must_use = "await it, or call `wait`"]
 pub struct Until<'a> {
-    signal: Arc<Signal>,
-    /// A thread that holds the `Live`'s lock would wait for ever.
-    holder: &'a Holder,
+    outcome: oneshot::Receiver<Outcome>,
+    /// Panics on a thread that holds the `Live`'s lock, which would wait for ever.
+    assert_not_held: Box<dyn Fn() + Send + Sync + 'a>,
 }
 
+/// A position or an error, unless the condition panicked.
 pub(super) type Outcome = thread::Result<Result<u64, Error>>;
 
-#[derive(Default)]
-pub(super) struct Signal {
-    slot: Mutex<Slot>,
-    finished: Condvar,
-}
-
-#[derive(Default)]
-struct Slot {
-    outcome: Option<Outcome>,
-    waker: Option<Waker>,
-}
-
-impl Signal {
-    pub(super) fn finish(&self, outcome: Outcome) {
-        let mut slot = lock(&self.slot);
-        slot.outcome = Some(outcome);
-        let waker = slot.waker.take();
-        drop(slot);
-        self.finished.notify_one();
-        if let Some(waker) = waker {
-            waker.wake();
-        }
-    }
-}
-
-impl Slot {
-    fn is_empty(&mut self) -> bool {
-        self.outcome.is_none()
-    }
-
-    fn take(&mut self) -> Option<Result<u64, Error>> {
-        Some(
-            self.outcome
-                .take()?
-                .unwrap_or_else(|panic| resume_unwind(panic)),
-        )
-    }
-}
-
 impl<'a> Until<'a> {
-    pub(super) fn new(signal: Arc<Signal>, holder: &'a Holder) -> Self {
-        Self { signal, holder }
-    }
-
-    fn slot(&self) -> MutexGuard<'_, Slot> {
-        self.holder.assert_is_another();
-        lock(&self.signal.slot)
+    pub(super) fn new(
+        outcome: oneshot::Receiver<Outcome>,
+        assert_not_held: Box<dyn Fn() + Send + Sync + 'a>,
+    ) -> Self {
+        Self {
+            outcome,
+            assert_not_held,
+        }
     }
 
     /// Blocks until the condition is met.
@@ -85,17 +47,8 @@ impl<'a> Until<'a> {
     ///
     /// A step has panicked.
     pub fn wait(self) -> Result<u64, Error> {
-        let mut slot = self.slot();
-        loop {
-            if let Some(outcome) = slot.take() {
-                return outcome;
-            }
-            slot = self
-                .signal
-                .finished
-                .wait(slot)
-                .unwrap_or_else(PoisonError::into_inner);
-        }
+        let position = self.wait_timeout(Duration::MAX)?;
+        Ok(position.expect("the longest timeout does not pass"))
     }
 
     /// Blocks until the condition is met, or gives `None` after `timeout`.
@@ -103,27 +56,29 @@ impl<'a> Until<'a> {
     /// # Errors
     ///
     /// A step has panicked.
-    pub fn wait_timeout(self, timeout: Duration) -> Result<Option<u64>, Error> {
-        let slot = self.slot();
-        let waited = self
-            .signal
-            .finished
-            .wait_timeout_while(slot, timeout, Slot::is_empty);
-        waited
-            .unwrap_or_else(PoisonError::into_inner)
-            .0
-            .take()
-            .transpose()
+    pub fn wait_timeout(mut self, timeout: Duration) -> Result<Option<u64>, Error> {
+        let ((parker, unparker), start) = (parking::pair(), Instant::now());
+        let waker = Waker::from(unparker);
+        loop {
+            let poll = Pin::new(&mut self).poll(&mut Context::from_waker(&waker));
+            match (poll, timeout.checked_sub(start.elapsed())) {
+                (Poll::Ready(position), _) => return position.map(Some),
+                (Poll::Pending, Some(left)) => _ = parker.park_timeout(left),
+                (Poll::Pending, None) => return Ok(None),
+            }
+        }
     }
 }
 
 impl Future for Until<'_> {
     type Output = Result<u64, Error>;
 
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        let mut slot = self.slot();
-        slot.waker = Some(context.waker().clone());
-        slot.take().map_or(Poll::Pending, Poll::Ready)
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        (self.assert_not_held)();
+        Pin::new(&mut self.outcome).poll(context).map(|outcome| {
+            let outcome = outcome.expect("a `Live` outlives its waits");
+            outcome.unwrap_or_else(|panic| resume_unwind(panic))
+        })
     }
 }
 

@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use super::build_check::may_freeze;
 use super::render;
@@ -56,7 +57,7 @@ pub(super) fn path(lock: &Lock) -> PathBuf {
 /// envelope's write the same files, from two threads or two processes.
 pub(super) fn exclude_others(lock: &Lock, path: &Path) -> io::Result<impl Sized> {
     static THREADS: Mutex<()> = Mutex::new(());
-    let threads = crate::sync::lock(&THREADS);
+    let threads = THREADS.lock();
     if lock.text.is_some() && !path.exists() {
         return Err(io::Error::other(
             "the file that this code was compiled with is not there; if its package has moved, run `cargo clean` on it",

@@ -3,56 +3,55 @@
 //! Each stretch is read forwards, from the key of the line before it, so that it gets the same
 //! checks as in any other read.
 
-use super::stored::{Stored, Unpacker};
-use crate::EventSourced;
-use crate::jsonl::file::Shared;
-use crate::jsonl::tail::Tail;
-use crate::jsonl::{Error, InFile, Lines, Place};
+use crate::error::{Error, InFile};
+use crate::event::{EventSourced, Record};
+use crate::jsonl::driver::Driver;
+use crate::lines::file::OpenFile;
+use crate::lines::tail::Tail;
+use crate::lines::{Lines, Place};
 
 const MIN_STRETCH: u64 = 2 << 10;
 const MAX_STRETCH: u64 = 256 << 10;
 
 pub(super) struct Backward<E> {
-    file: Shared,
+    file: OpenFile,
     committed: u64,
     /// Everything from this offset on has been read.
     end: u64,
     stretch: u64,
     /// Places in order, from a pass over lines that have no keys to start from.
     landmarks: Vec<Place>,
-    unpacker: Unpacker<E>,
-    /// The last error in the stretch. The unpacker holds only what follows it.
-    error: Option<Error>,
+    /// What is left of the current stretch, oldest first. Only the first can be an error.
+    ready: Vec<Result<Record<E>, Error>>,
 }
 
 impl<E: EventSourced> Backward<E> {
-    pub(super) fn new(file: Shared, tail: Tail) -> Self {
+    pub(super) fn new(file: OpenFile, tail: Tail) -> Self {
         Backward {
             file,
             committed: tail.committed,
             end: tail.whole,
             stretch: MIN_STRETCH,
             landmarks: Vec::new(),
-            unpacker: Unpacker::after(0),
-            error: None,
+            ready: Vec::new(),
         }
     }
 
     fn read_stretch(&mut self) -> Result<(), Error> {
         let start = self.stretch_start()?;
-        let mut lines = Lines::between(&self.file, start, self.end).committed(self.committed);
-        self.end = start.offset;
+        let mut driver = Driver::new(Lines::between(&self.file, start, self.end));
+        (driver.source.committed, self.end) = (self.committed, start.offset);
         loop {
-            match lines
-                .advance()
-                .and_then(|more| more.then(|| self.unpacker.unpack(&lines)).transpose())
-            {
-                Ok(Some(())) => {}
-                Ok(None) => return Ok(()),
-                Err(error) => {
-                    self.unpacker.ready.clear();
-                    self.error = Some(fatal(error)?);
+            match driver.next_line() {
+                Ok(true) => {
+                    for event in std::mem::take(&mut driver.events) {
+                        self.ready.push(Ok(driver.record(event)));
+                    }
                 }
+                Ok(false) => return Ok(()),
+                Err(error) if error.ends_reading() => return Err(error),
+                // The iterator ends here, once it has given the later lines.
+                Err(error) => (self.ready, self.end) = (vec![Err(error)], 0),
             }
         }
     }
@@ -91,40 +90,22 @@ impl<E: EventSourced> Backward<E> {
                 }
                 Ok(true) => {}
                 Ok(false) => return Ok(()),
-                Err(error) => drop(fatal(error)?),
+                Err(error) if error.ends_reading() => return Err(error),
+                Err(_) => {}
             }
         }
-    }
-}
-
-/// Gives `Err` if no more lines can be read after `error`.
-fn fatal(error: Error) -> Result<Error, Error> {
-    if error.ends_reading() {
-        Err(error)
-    } else {
-        Ok(error)
     }
 }
 
 impl<E: EventSourced> Iterator for Backward<E> {
-    type Item = Result<Stored<E>, Error>;
+    type Item = Result<Record<E>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            if let Some(stored) = self.unpacker.ready.pop_back() {
-                return Some(Ok(stored));
-            }
-            if let Some(error) = self.error.take() {
-                self.end = 0;
-                return Some(Err(error));
-            }
-            if self.end == 0 {
-                return None;
-            }
+        while self.ready.is_empty() && self.end > 0 {
             if let Err(error) = self.read_stretch() {
-                self.unpacker.ready.clear();
-                self.error = Some(error);
+                (self.ready, self.end) = (vec![Err(error)], 0);
             }
         }
+        self.ready.pop()
     }
 }

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use crate::jsonl::{Error, MAX_BATCH_LEN, key};
-use crate::{ErrorKind, EventSourced, json};
+use crate::codec;
+use crate::error::{Error, ErrorKind};
+use crate::event::EventSourced;
+use crate::lines::{MAX_BATCH_LEN, Place, key};
 
 /// Lines that become history together or not at all.
 #[derive(Default)]
@@ -14,20 +16,24 @@ pub(crate) struct Batch {
     pub(super) expected: Option<u64>,
     /// Sync even if the log does not by default.
     pub(super) sync: bool,
+    /// Runs once the batch is in the log, in log order, and before its append returns. It may run on
+    /// any appending thread, and must not append. A panic in it is swallowed.
+    pub(crate) on_commit: Option<Box<dyn FnOnce(Place) + Send>>,
 }
 
 impl Batch {
     pub(super) fn encode<'a, E: EventSourced>(
+        expected: Option<u64>,
         events: impl IntoIterator<Item = &'a E>,
         path: &Path,
     ) -> Result<Batch, Error> {
         let mut batch = Batch {
             text: Vec::with_capacity(256),
+            expected,
             ..Batch::default()
         };
         for event in events {
-            json::encode_object(event, &mut batch.text)
-                .map_err(|error| Error::event(error).in_file(path))?;
+            codec::encode_as(event, &mut batch.text, true).map_err(|error| error.in_file(path))?;
             batch.ends.push(batch.text.len());
             let count = batch.ends.len();
             if batch.text.len() + count * key::MAX_WRITTEN_LEN > MAX_BATCH_LEN {
@@ -45,13 +51,6 @@ impl Batch {
         Batch {
             sync: true,
             ..Batch::default()
-        }
-    }
-
-    pub(crate) fn expecting(self, position: u64) -> Batch {
-        Batch {
-            expected: Some(position),
-            ..self
         }
     }
 

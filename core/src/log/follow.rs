@@ -5,19 +5,20 @@ use std::time::{Duration, Instant};
 use std::{fmt, io, thread};
 
 use super::identity::Identity;
-use super::stored::{Stored, Unpacker};
-use crate::EventSourced;
-use crate::jsonl::changes::Stamp;
-use crate::jsonl::file::Shared;
-use crate::jsonl::tail::Tail;
-use crate::jsonl::{Error, InFile, Lines, Mark, Place};
+use crate::error::{Error, InFile};
+use crate::event::{EventSourced, Record};
+use crate::jsonl::driver::{Driver, LineSource};
+use crate::lines::changes::Stamp;
+use crate::lines::file::OpenFile;
+use crate::lines::tail::Tail;
+use crate::lines::{Lines, Mark, Place};
 
 const MIN_PAUSE: Duration = Duration::from_micros(200);
 const MAX_PAUSE: Duration = Duration::from_millis(25);
 
 /// The lines of a growing file, in whole batches.
 pub(crate) struct Follower {
-    file: Shared,
+    file: OpenFile,
     identity: Identity,
     lines: Lines,
     start: Place,
@@ -31,11 +32,11 @@ impl Follower {
     /// Follows a log or a plain file from its start.
     #[cfg(feature = "inspect")]
     pub(crate) fn open(path: &std::path::Path) -> Result<Follower, Error> {
-        let file = Shared::new(std::fs::File::open(path), path)?;
+        let file = OpenFile::new(std::fs::File::open(path), path)?;
         Follower::new(file, Place::START)
     }
 
-    pub(super) fn new(file: Shared, start: Place) -> Result<Follower, Error> {
+    pub(super) fn new(file: OpenFile, start: Place) -> Result<Follower, Error> {
         let lines = Lines::between(&file, start, start.offset);
         Ok(Follower {
             identity: Identity::of(&file)?,
@@ -45,23 +46,6 @@ impl Follower {
             file,
             lines,
         })
-    }
-
-    /// Moves to the next line and gives the cursor on it, or `None` if there is none yet.
-    pub(crate) fn poll(&mut self) -> Result<Option<&Lines>, Error> {
-        let mut found = self.lines.advance();
-        // What was read may be stale, or half of an append that was being taken back.
-        for attempt in 0..3 {
-            if matches!(found, Ok(true)) || attempt > 0 && found.is_ok() {
-                break;
-            }
-            found = self.look_again().and_then(|()| self.lines.advance());
-        }
-        if !found? {
-            return Ok(None);
-        }
-        self.given = self.lines.mark();
-        Ok(Some(&self.lines))
     }
 
     /// Checks that the lines that were given are still there, and lets `lines` read any new ones.
@@ -109,65 +93,63 @@ impl Follower {
     }
 }
 
+impl LineSource for Follower {
+    type Input = std::fs::File;
+
+    fn advance(&mut self) -> Result<bool, Error> {
+        let mut found = self.lines.advance();
+        // What was read may be stale, or half of an append that was being taken back.
+        for attempt in 0..3 {
+            if matches!(found, Ok(true)) || attempt > 0 && found.is_ok() {
+                break;
+            }
+            found = self.look_again().and_then(|()| self.lines.advance());
+        }
+        if matches!(found, Ok(true)) {
+            self.given = self.lines.mark();
+        }
+        found
+    }
+
+    fn lines(&self) -> &Lines {
+        &self.lines
+    }
+}
+
 /// The events of a log as they are appended, from [`History::follow`](super::History::follow).
 ///
 /// As an iterator it blocks until the next event, and ends only after an error. The kind
 /// [`FileChanged`](crate::ErrorKind::FileChanged) says that the file was deleted or replaced, or
 /// that a line which was delivered has changed or is gone, as it is when its append then fails.
-pub struct Follow<E> {
-    follower: Follower,
-    unpacker: Unpacker<E>,
-    failed: Option<Error>,
-}
+pub struct Follow<E>(pub(super) Driver<E, Follower>);
 
 impl<E: EventSourced> Follow<E> {
-    pub(super) fn new(follower: Follower, position: u64) -> Self {
-        Follow {
-            follower,
-            unpacker: Unpacker::after(position),
-            failed: None,
-        }
-    }
-
     /// Gives the next event, or `None` if none comes within `timeout`. Zero does not wait.
     ///
     /// # Errors
     ///
     /// A line cannot be read, or the file has changed. Every later call fails the same way.
-    pub fn next_timeout(&mut self, timeout: Duration) -> Result<Option<Stored<E>>, Error> {
-        if let Some(error) = &self.failed {
-            return Err(error.clone());
-        }
-        self.wait(timeout)
-            .inspect_err(|error| self.failed = Some(error.clone()))
-    }
-
-    fn wait(&mut self, timeout: Duration) -> Result<Option<Stored<E>>, Error> {
+    pub fn next_timeout(&mut self, timeout: Duration) -> Result<Option<Record<E>>, Error> {
         let (mut idle_since, mut pause) = (None, MIN_PAUSE);
-        while self.unpacker.ready.is_empty() {
-            if let Some(lines) = self.follower.poll()? {
-                self.unpacker.unpack(lines)?;
-                continue;
+        loop {
+            if let Some(event) = self.0.next_event()? {
+                return Ok(Some(self.0.record(event)));
             }
-            let left =
-                timeout.saturating_sub(idle_since.get_or_insert_with(Instant::now).elapsed());
-            if left.is_zero() {
-                break;
+            let idle = idle_since.get_or_insert_with(Instant::now).elapsed();
+            if idle >= timeout {
+                return Ok(None);
             }
-            thread::sleep(pause.min(left));
+            thread::sleep(pause.min(timeout - idle));
             pause = MAX_PAUSE.min(pause * 2);
         }
-        Ok(self.unpacker.ready.pop_front())
     }
 }
 
 impl<E: EventSourced> Iterator for Follow<E> {
-    type Item = Result<Stored<E>, Error>;
+    type Item = Result<Record<E>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.failed
-            .is_none()
-            .then(|| self.next_timeout(Duration::MAX).transpose())?
+        (!self.0.has_failed()).then(|| self.next_timeout(Duration::MAX).transpose())?
     }
 }
 
@@ -176,7 +158,7 @@ impl<E: EventSourced> FusedIterator for Follow<E> {}
 impl<E> fmt::Debug for Follow<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Follow")
-            .field("path", &self.follower.file.path())
+            .field("path", &self.0.source.file.path())
             .finish_non_exhaustive()
     }
 }

@@ -9,19 +9,20 @@ use super::backward::Backward;
 use super::follow::{Follow, Follower};
 use super::queue::Queue;
 use super::seek::seek;
-use super::stored::{Stored, events};
-use crate::json::Decoder;
-use crate::jsonl::file::Shared;
-use crate::jsonl::tail::Tail;
-use crate::jsonl::{Error, InFile, Lines, Place};
-use crate::{EventSourced, IntoFold};
+use crate::error::{Error, InFile};
+use crate::event::{EventSourced, Record};
+use crate::fold::IntoFold;
+use crate::jsonl::driver::Driver;
+use crate::lines::file::OpenFile;
+use crate::lines::tail::Tail;
+use crate::lines::{Lines, Place};
 
 /// What a log holds, for reading. A [`Log`](super::Log) dereferences to it, and
 /// [`Log::open_read_only`](super::Log::open_read_only) gives one alone.
 ///
 /// Each read sees the whole batches that the log has when the read starts.
 pub struct History<E> {
-    file: Shared,
+    file: OpenFile,
     /// The writer's, which knows where the history ends. Looking would also give up its lock,
     /// since `file` is the very file that holds it.
     queue: Option<Arc<Queue>>,
@@ -30,7 +31,7 @@ pub struct History<E> {
 }
 
 impl<E> History<E> {
-    pub(super) fn new(file: Shared, queue: Option<Arc<Queue>>, one_thread: bool) -> Self {
+    pub(super) fn new(file: OpenFile, queue: Option<Arc<Queue>>, one_thread: bool) -> Self {
         History {
             file,
             queue,
@@ -45,19 +46,11 @@ impl<E> History<E> {
     }
 
     /// The file that one read is of, and where its history ends.
-    fn snapshot(&self) -> Result<(Shared, Tail), Error> {
+    fn snapshot(&self) -> Result<(OpenFile, Tail), Error> {
         match &self.queue {
             Some(queue) => Ok((self.file.clone(), Tail::at(queue.end()))),
             None => Tail::for_reader(self.file.reopen()?),
         }
-    }
-
-    fn lines(&self, file: &Shared, start: Place, tail: &Tail) -> Lines {
-        let mut lines = Lines::between(file, start, tail.whole)
-            .committed(tail.committed)
-            .keyed(tail.keyed);
-        lines.options.one_thread = self.one_thread;
-        lines
     }
 
     pub(crate) fn absolute_path(&self) -> &Path {
@@ -78,12 +71,9 @@ impl<E: EventSourced> History<E> {
     where
         E: Send,
     {
-        let fold = fold.into_fold();
         let (file, tail) = self.snapshot()?;
-        let lines = self.lines(&file, Place::START, &tail);
-        Ok(lines
-            .replay(&Decoder::for_fold(&fold), fold, &mut Err)?
-            .into_state())
+        let driver = self.driver(&file, Place::START, &tail);
+        driver.fold(fold.into_fold())
     }
 
     /// Iterates over the events after `position`, which it finds by bisection. 0 gives them all.
@@ -94,10 +84,11 @@ impl<E: EventSourced> History<E> {
     pub fn read_after(
         &self,
         position: u64,
-    ) -> Result<impl Iterator<Item = Result<Stored<E>, Error>> + use<E>, Error> {
+    ) -> Result<impl Iterator<Item = Result<Record<E>, Error>> + use<E>, Error> {
         let (file, tail) = self.snapshot()?;
         let start = seek(&file, position, tail.committed).in_file(self.path())?;
-        Ok(events(self.lines(&file, start, &tail), position))
+        let driver = self.driver(&file, start, &tail).after(position);
+        Ok(driver.map_events(Driver::record))
     }
 
     /// Iterates from the newest event to the oldest, reading only as far back as it is asked to.
@@ -107,7 +98,7 @@ impl<E: EventSourced> History<E> {
     /// The file cannot be read. The iterator ends after the first line that cannot.
     pub fn read_backward(
         &self,
-    ) -> Result<impl Iterator<Item = Result<Stored<E>, Error>> + use<E>, Error> {
+    ) -> Result<impl Iterator<Item = Result<Record<E>, Error>> + use<E>, Error> {
         let (file, tail) = self.snapshot()?;
         Ok(Backward::new(file, tail))
     }
@@ -117,10 +108,10 @@ impl<E: EventSourced> History<E> {
     /// # Errors
     ///
     /// A line between that event and the end cannot be read.
-    pub fn rfind(&self, mut wanted: impl FnMut(&E) -> bool) -> Result<Option<Stored<E>>, Error> {
+    pub fn rfind(&self, mut wanted: impl FnMut(&E) -> bool) -> Result<Option<Record<E>>, Error> {
         let mut events = self.read_backward()?;
         events
-            .find(|stored| stored.as_ref().map_or(true, |stored| wanted(&stored.event)))
+            .find(|record| record.as_ref().map_or(true, |record| wanted(&record.event)))
             .transpose()
     }
 
@@ -132,7 +123,15 @@ impl<E: EventSourced> History<E> {
     pub fn follow(&self, position: u64) -> Result<Follow<E>, Error> {
         let (file, tail) = self.snapshot()?;
         let start = seek(&file, position, tail.committed).in_file(self.path())?;
-        Ok(Follow::new(Follower::new(file, start)?, position))
+        Ok(Follow(
+            Driver::new(Follower::new(file, start)?).after(position),
+        ))
+    }
+
+    fn driver(&self, file: &OpenFile, start: Place, tail: &Tail) -> Driver<E> {
+        let mut driver = Driver::new(Lines::between(file, start, tail.whole).ending_in(tail));
+        driver.one_thread = self.one_thread;
+        driver
     }
 }
 
@@ -160,9 +159,9 @@ impl<E: EventSourced> History<E> {
         Ok(lines.reaches(place)? && lines.place() == place)
     }
 
-    /// The lines between two places that the log holds. See [`Lines::replay`].
-    pub(crate) fn lines_between(&self, start: Place, end: Place) -> Lines {
-        self.lines(&self.file, start, &Tail::at(end))
+    /// Reads the events between two places that the log holds.
+    pub(crate) fn driver_between(&self, start: Place, end: Place) -> Driver<E> {
+        self.driver(&self.file, start, &Tail::at(end))
     }
 }
 

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use crate::jsonl::file::Shared;
-use crate::jsonl::{Error, InFile};
+use crate::error::{Error, InFile};
+use crate::lines::file::OpenFile;
 
 /// A device and an inode. Every append checks them, so this is one system call.
 #[cfg(unix)]
@@ -15,11 +15,11 @@ type Id = same_file::Handle;
 #[derive(Debug)]
 pub(super) struct Identity {
     id: Id,
-    file: Shared,
+    file: OpenFile,
 }
 
 impl Identity {
-    pub(super) fn of(file: &Shared) -> Result<Identity, Error> {
+    pub(super) fn of(file: &OpenFile) -> Result<Identity, Error> {
         #[cfg(unix)]
         let id = file.file().metadata().map(|metadata| id_of(&metadata));
         #[cfg(not(unix))]

@@ -31,7 +31,6 @@ mod open;
 mod queue;
 mod salvage;
 mod seek;
-mod stored;
 mod writer;
 
 use std::fmt;
@@ -46,14 +45,14 @@ pub(crate) use follow::Follower;
 pub use history::History;
 pub use open::Options;
 use queue::Queue;
-pub(crate) use queue::Then;
 pub use salvage::Salvage;
 pub(crate) use salvage::salvage;
-pub use stored::Stored;
 
-use crate::EventSourced;
-pub use crate::jsonl::torn::TornTail;
-use crate::jsonl::{Error, Lines, Place};
+use crate::error::Error;
+use crate::event::EventSourced;
+pub use crate::event::Record as Stored;
+pub use crate::lines::torn::TornTail;
+use crate::lines::{Lines, Place};
 
 /// A JSON Lines file that one writer appends to, durably and in atomic batches.
 ///
@@ -121,7 +120,7 @@ impl<E: EventSourced> Log<E> {
     /// [`FileChanged`](crate::ErrorKind::FileChanged), and after a failed `fsync`, from which on
     /// appends are [`Poisoned`](crate::ErrorKind::Poisoned).
     pub fn append_all<'a>(&self, events: impl IntoIterator<Item = &'a E>) -> Result<u64, Error> {
-        Ok(self.commit(self.batch(events)?, None)?.position)
+        self.commit(self.batch(None, events)?)
     }
 
     /// Appends `events` only if the log is at the position `expected`.
@@ -136,9 +135,7 @@ impl<E: EventSourced> Log<E> {
         expected: u64,
         events: impl IntoIterator<Item = &'a E>,
     ) -> Result<u64, Error> {
-        Ok(self
-            .commit(self.batch(events)?.expecting(expected), None)?
-            .position)
+        self.commit(self.batch(Some(expected), events)?)
     }
 
     /// As [`append`](Log::append), without blocking the task. It works on any runtime.
@@ -149,7 +146,7 @@ impl<E: EventSourced> Log<E> {
         &self,
         event: &E,
     ) -> impl Future<Output = Result<u64, Error>> + Send + use<'_, E> {
-        self.position_after(self.batch([event]))
+        self.commit_async(self.batch(None, [event]))
     }
 
     /// As [`append_all`](Log::append_all), in the manner of [`append_async`](Log::append_async).
@@ -157,7 +154,7 @@ impl<E: EventSourced> Log<E> {
         &self,
         events: &[E],
     ) -> impl Future<Output = Result<u64, Error>> + Send + use<'_, E> {
-        self.position_after(self.batch(events))
+        self.commit_async(self.batch(None, events))
     }
 
     /// As [`append_at`](Log::append_at), in the manner of [`append_async`](Log::append_async).
@@ -166,18 +163,15 @@ impl<E: EventSourced> Log<E> {
         expected: u64,
         events: &[E],
     ) -> impl Future<Output = Result<u64, Error>> + Send + use<'_, E> {
-        self.position_after(self.batch(events).map(|batch| batch.expecting(expected)))
-    }
-
-    async fn position_after(&self, batch: Result<Batch, Error>) -> Result<u64, Error> {
-        Ok(self.commit_async(batch?, None).await?.position)
+        self.commit_async(self.batch(Some(expected), events))
     }
 
     pub(crate) fn batch<'a>(
         &self,
+        expected: Option<u64>,
         events: impl IntoIterator<Item = &'a E>,
     ) -> Result<Batch, Error> {
-        Batch::encode(events, self.path())
+        Batch::encode(expected, events, self.path())
     }
 }
 
@@ -199,26 +193,21 @@ impl<E> Log<E> {
     ///
     /// The disk reports a failure, or the file is no longer the log's.
     pub fn sync(&self) -> Result<(), Error> {
-        self.commit(Batch::sync(), None).map(drop)
+        self.commit(Batch::sync()).map(drop)
     }
 
     pub(crate) fn end(&self) -> Place {
         self.queue.end()
     }
 
-    pub(crate) fn commit(&self, batch: Batch, then: Option<Then>) -> Result<Place, Error> {
-        self.queue.append(batch, then)
+    pub(crate) fn commit(&self, batch: Batch) -> Result<u64, Error> {
+        self.queue.append(batch)
     }
 
-    pub(crate) async fn commit_async(
-        &self,
-        batch: Batch,
-        then: Option<Then>,
-    ) -> Result<Place, Error> {
-        self.queue
-            .append_async(batch, then)
-            .await
-            .map_err(|error| error.in_file(self.path()))
+    /// An error from encoding the batch comes out when the future is awaited.
+    pub(crate) async fn commit_async(&self, batch: Result<Batch, Error>) -> Result<u64, Error> {
+        let appended = self.queue.append_async(batch?).await;
+        appended.map_err(|error| error.in_file(self.path()))
     }
 }
 

@@ -10,14 +10,16 @@ use super::history::History;
 use super::identity::Identity;
 use super::queue::Queue;
 use super::writer::{Health, Writer};
-use crate::EventSourced;
-use crate::json::Decoder;
-use crate::jsonl::create::owner_only;
-use crate::jsonl::file::Shared;
-use crate::jsonl::lock::WriterLock;
-use crate::jsonl::tail::Tail;
-use crate::jsonl::torn::TornTail;
-use crate::jsonl::{Error, InFile, Lines, Place};
+use crate::codec::Decoder;
+use crate::error::{Error, InFile};
+use crate::event::EventSourced;
+use crate::jsonl::driver::decode;
+use crate::lines::create::owner_only;
+use crate::lines::file::OpenFile;
+use crate::lines::lock::lock_for_writing;
+use crate::lines::tail::Tail;
+use crate::lines::torn::TornTail;
+use crate::lines::{Lines, Place};
 
 /// How much of the start of a log is checked on opening.
 const HEAD: u64 = 32 << 10;
@@ -63,7 +65,7 @@ impl Options {
     ) -> Result<History<E>, Error> {
         let path = path.as_ref();
         Ok(History::new(
-            Shared::new(fs::File::open(path), path)?,
+            OpenFile::new(fs::File::open(path), path)?,
             None,
             self.one_thread,
         ))
@@ -84,8 +86,8 @@ impl Options {
         disk: Box<dyn Disk>,
     ) -> Result<Log<E>, Error> {
         let (file, identity, lock) = loop {
-            let file = Shared::new(owner_only().read(true).create(true).open(path), path)?;
-            let lock = WriterLock::take(file.file(), path)?;
+            let file = OpenFile::new(owner_only().read(true).create(true).open(path), path)?;
+            let lock = lock_for_writing(file.file(), path)?;
             let identity = Identity::of(&file)?;
             // The file may have been replaced just before it was locked.
             if identity.len_at_path()?.is_some() {
@@ -125,18 +127,19 @@ impl Options {
 ///
 /// Plain lines and the last line must also decode, so that nothing is appended to a file of
 /// something else, or after events that this release cannot read.
-fn verify<E: EventSourced>(file: &Shared, tail: &Tail) -> Result<(Place, Place), Error> {
+fn verify<E: EventSourced>(file: &OpenFile, tail: &Tail) -> Result<(Place, Place), Error> {
     // A log that went through `tail` or `grep` can have a sound end.
     let mut head = Lines::between(file, Place::START, tail.anchor.offset);
     while head.offset() < HEAD && head.advance()? {}
 
     let (decoder, mut events) = (Decoder::<E>::new(), Vec::new());
-    let mut lines = Lines::between(file, tail.anchor, tail.whole).committed(tail.committed);
+    let mut lines = Lines::between(file, tail.anchor, tail.whole);
+    lines.committed = tail.committed;
     let (mut before_last, mut last) = (lines.mark(), lines.mark());
     let mut synced = tail.anchor;
     while lines.advance()? {
-        if !lines.line().checksummed {
-            lines.decode(&decoder, &mut events)?;
+        if !lines.is_checksummed() {
+            decode(&lines, &decoder, &mut events)?;
             events.clear();
         }
         (before_last, last) = (last, lines.mark());
@@ -145,7 +148,9 @@ fn verify<E: EventSourced>(file: &Shared, tail: &Tail) -> Result<(Place, Place),
         }
     }
     lines.resume(before_last, last.place.offset);
-    lines.decode_next(&decoder, &mut events)?;
+    if lines.advance()? {
+        decode(&lines, &decoder, &mut events)?;
+    }
     Ok((
         synced,
         Place {

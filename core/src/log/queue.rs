@@ -3,23 +3,18 @@
 //! Appends join a queue. Whoever finds the writer idle takes it and commits the whole queue, and
 //! those that arrive meanwhile form the next group. Async appends leave that to a thread.
 
-use std::future::poll_fn;
-use std::io;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::task::{Poll, Waker};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
+
+use futures_channel::oneshot;
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::batch::Batch;
 use super::writer::Writer;
-use crate::jsonl::{Error, Place};
-use crate::sync::lock;
-
-/// Runs once a batch is in the log, in log order, and before its append returns.
-///
-/// It may run on any appending thread, and must not append. A panic in it is swallowed.
-pub(crate) type Then = Box<dyn FnOnce(Place) + Send>;
+use crate::error::Error;
+use crate::lines::Place;
 
 pub(super) struct Queue {
     state: Mutex<State>,
@@ -31,35 +26,27 @@ struct State {
     /// `None` while a commit is under way.
     writer: Option<Writer>,
     end: Place,
+    /// The thread that commits async appends, once there has been one.
     thread: Option<JoinHandle<()>>,
-    /// Notifying is a system call even when nobody waits.
-    sleepers: usize,
     closing: bool,
 }
 
 struct Request {
     batch: Batch,
-    then: Option<Then>,
-    reply: Arc<Mutex<Reply>>,
-    /// No thread is blocked on this request, so none would commit it.
-    unattended: bool,
+    /// Takes the log's position after the batch.
+    reply: oneshot::Sender<Result<u64, Error>>,
+    is_async: bool,
 }
 
-#[derive(Default)]
-struct Reply {
-    outcome: Option<Result<Place, Error>>,
-    waker: Option<Waker>,
-}
+const ALWAYS_ANSWERED: &str = "every request in the queue gets a reply";
 
 impl Queue {
     pub(super) fn new(writer: Writer) -> Queue {
-        let end = writer.end;
         let state = State {
             waiting: Vec::new(),
+            end: writer.end,
             writer: Some(writer),
-            end,
             thread: None,
-            sleepers: 0,
             closing: false,
         };
         Queue {
@@ -69,118 +56,82 @@ impl Queue {
     }
 
     pub(super) fn end(&self) -> Place {
-        lock(&self.state).end
+        self.state.lock().end
     }
 
-    pub(super) fn append(&self, batch: Batch, then: Option<Then>) -> Result<Place, Error> {
-        let reply = Arc::default();
-        let mut state = lock(&self.state);
-        state.waiting.push(Request {
-            batch,
-            then,
-            reply: Arc::clone(&reply),
-            unattended: false,
-        });
+    pub(super) fn append(&self, batch: Batch) -> Result<u64, Error> {
+        let mut state = self.state.lock();
+        let mut reply = state.add(batch, false);
         loop {
-            if let Some(outcome) = lock(&reply).outcome.take() {
-                return outcome;
+            match reply.try_recv().expect(ALWAYS_ANSWERED) {
+                Some(outcome) => return outcome,
+                None => self.commit_or_wait(&mut state),
             }
-            state = self.commit_or_wait(state);
         }
     }
 
-    pub(super) async fn append_async(
-        self: &Arc<Self>,
-        batch: Batch,
-        then: Option<Then>,
-    ) -> Result<Place, Error> {
-        let reply = Arc::default();
-        let request = Request {
-            batch,
-            then,
-            reply: Arc::clone(&reply),
-            unattended: true,
+    pub(super) async fn append_async(self: &Arc<Self>, batch: Batch) -> Result<u64, Error> {
+        let reply = {
+            let mut state = self.state.lock();
+            if state.thread.is_none() {
+                let queue = Arc::clone(self);
+                let thread = thread::Builder::new().name("foldlog-append".into());
+                let thread = thread.spawn(move || queue.commit_async_appends());
+                state.thread = Some(thread.map_err(Error::io)?);
+            }
+            if state.writer.is_some() {
+                self.changed.notify_all();
+            }
+            state.add(batch, true)
         };
-        self.leave(request).map_err(Error::io)?;
-        poll_fn(|context| {
-            let mut reply = lock(&reply);
-            reply.waker = Some(context.waker().clone());
-            reply.outcome.take().map_or(Poll::Pending, Poll::Ready)
-        })
-        .await
+        reply.await.expect(ALWAYS_ANSWERED)
     }
 
-    fn leave(self: &Arc<Self>, request: Request) -> io::Result<()> {
-        let mut state = lock(&self.state);
-        if state.thread.is_none() {
-            let queue = Arc::clone(self);
-            let thread = thread::Builder::new().name("foldlog-append".into());
-            state.thread = Some(thread.spawn(move || queue.attend())?);
-        }
-        state.waiting.push(request);
-        if state.writer.is_some() {
-            self.changed.notify_all();
-        }
-        Ok(())
-    }
-
-    fn attend(&self) {
-        let mut state = lock(&self.state);
+    fn commit_async_appends(&self) {
+        let mut state = self.state.lock();
         loop {
-            if state.waiting.iter().any(|request| request.unattended) {
-                state = self.commit_or_wait(state);
+            if state.waiting.iter().any(|request| request.is_async) {
+                self.commit_or_wait(&mut state);
             } else if state.closing {
                 return;
             } else {
-                state = self.wait(state);
+                self.changed.wait(&mut state);
             }
         }
     }
 
-    fn wait<'a>(&self, mut state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
-        state.sleepers += 1;
-        let mut state = self
-            .changed
-            .wait(state)
-            .unwrap_or_else(PoisonError::into_inner);
-        state.sleepers -= 1;
-        state
-    }
-
-    fn commit_or_wait<'a>(&'a self, mut state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
+    fn commit_or_wait(&self, state: &mut MutexGuard<'_, State>) {
         let Some(mut writer) = state.writer.take() else {
-            return self.wait(state);
+            return self.changed.wait(state);
         };
         let group = mem::take(&mut state.waiting);
-        drop(state);
-
-        let outcomes = writer.commit(group.iter().map(|request| &request.batch));
-        lock(&self.state).end = writer.end;
-        let mut wakers = Vec::new();
-        for (request, outcome) in group.into_iter().zip(outcomes) {
-            if let (Some(then), &Ok(place)) = (request.then, &outcome) {
-                let _ = catch_unwind(AssertUnwindSafe(|| then(place)));
+        MutexGuard::unlocked(state, || {
+            let outcomes = writer.commit(group.iter().map(|request| &request.batch));
+            self.state.lock().end = writer.end;
+            let mut async_replies = Vec::new();
+            for (request, outcome) in group.into_iter().zip(outcomes) {
+                if let (Some(on_commit), &Ok(end)) = (request.batch.on_commit, &outcome) {
+                    let _ = catch_unwind(AssertUnwindSafe(|| on_commit(end)));
+                }
+                let outcome = outcome.map(|end| end.position);
+                match request.is_async {
+                    true => async_replies.push((request.reply, outcome)),
+                    false => drop(request.reply.send(outcome)),
+                }
             }
-            let mut reply = lock(&request.reply);
-            reply.outcome = Some(outcome);
-            wakers.extend(reply.waker.take());
-        }
-        let mut state = lock(&self.state);
-        state.writer = Some(writer);
-        let sleepers = state.sleepers;
-        drop(state);
-        if sleepers > 0 {
+            self.state.lock().writer = Some(writer);
             self.changed.notify_all();
-        }
-        // Last, as a waker may run its task at once, and the task may append.
-        wakers.into_iter().for_each(Waker::wake);
-        lock(&self.state)
+            // These come last, as a reply may run its task at once, and the task may append.
+            for (reply, outcome) in async_replies {
+                drop(reply.send(outcome));
+            }
+        });
     }
 
     /// Finishes the appends whose futures were dropped, and ends the thread.
     pub(super) fn close(&self) {
         let thread = {
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             state.closing = true;
             state.thread.take()
         };
@@ -190,5 +141,17 @@ impl Queue {
         {
             let _ = thread.join();
         }
+    }
+}
+
+impl State {
+    fn add(&mut self, batch: Batch, is_async: bool) -> oneshot::Receiver<Result<u64, Error>> {
+        let (reply, receiver) = oneshot::channel();
+        self.waiting.push(Request {
+            batch,
+            reply,
+            is_async,
+        });
+        receiver
     }
 }

@@ -2,14 +2,14 @@
 
 use std::io;
 
-use crate::jsonl::Place;
-use crate::jsonl::file::Shared;
+use crate::lines::Place;
+use crate::lines::file::OpenFile;
 
 /// Reading on from this close is as quick as bisecting.
 const NEAR: u64 = 8 << 10;
 
 /// A place at or shortly before `position`. Plain lines are found only by counting from the start.
-pub(super) fn seek(file: &Shared, position: u64, end: u64) -> io::Result<Place> {
+pub(super) fn seek(file: &OpenFile, position: u64, end: u64) -> io::Result<Place> {
     let (mut best, mut low, mut high) = (Place::START, 0, end);
     while position > 0 && high - low > NEAR {
         let middle = low.midpoint(high);

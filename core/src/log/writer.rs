@@ -6,12 +6,12 @@ use std::time::SystemTime;
 use super::batch::Batch;
 use super::disk::Disk;
 use super::identity::Identity;
-use crate::ErrorKind;
-use crate::jsonl::file::Shared;
-use crate::jsonl::key::Key;
-use crate::jsonl::lock::WriterLock;
-use crate::jsonl::torn::TornTail;
-use crate::jsonl::{Error, InFile, Place};
+use crate::error::{Error, ErrorKind, InFile};
+use crate::lines::Place;
+use crate::lines::file::OpenFile;
+use crate::lines::key::LogKey;
+use crate::lines::lock::Locked;
+use crate::lines::torn::TornTail;
 
 /// Opening a log reads what its last line does not know to be synced. So a batch's last line
 /// waits for a sync when more bytes than this are outstanding.
@@ -20,10 +20,10 @@ const MAX_UNSYNCED_IF_WAIVED: u64 = 8 << 20;
 const MAX_BUFFER: usize = 1 << 20;
 
 pub(super) struct Writer {
-    pub(super) file: Shared,
+    pub(super) file: OpenFile,
     pub(super) identity: Identity,
     pub(super) disk: Box<dyn Disk>,
-    pub(super) _lock: WriterLock,
+    pub(super) _lock: Locked,
     pub(super) fsync: bool,
     /// The end of what was acknowledged. Between commits, only a torn tail can follow it.
     pub(super) end: Place,
@@ -157,7 +157,7 @@ impl Writer {
         if self.unterminated && *end == self.end {
             buffer.push(b'\n');
         }
-        let mut key = Key {
+        let mut key = LogKey {
             position: end.position + 1,
             time,
             rest,

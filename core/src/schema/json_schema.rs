@@ -7,7 +7,7 @@ use alloc::{format, vec};
 use serde::{Serialize, Serializer};
 
 use super::model::{Definition, Doc, Object, Property, Rest, Text, Type};
-use crate::escape::JsonEscaped;
+use crate::error::escape::JsonEscaped;
 
 pub(super) fn write(definitions: &[Definition]) -> String {
     let writer = Writer { definitions };

@@ -7,7 +7,7 @@ use alloc::{format, vec};
 
 use super::Versions;
 use super::model::{Definition, Doc, Object, Rest, Text, Type};
-use crate::escape::JsonEscaped;
+use crate::error::escape::JsonEscaped;
 
 /// The type parameter for the tags of undeclared kinds. TypeScript cannot say "any string but
 /// these", and a tag of the type `string` would stop it from narrowing on the others.

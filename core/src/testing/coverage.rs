@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::fixture::{Fixture, in_crate};
-use crate::EventSourced;
+use crate::event::EventSourced;
 
 /// Asserts that every `.jsonl` file under `folder` loads, and that every version of every kind,
 /// retired ones included, appears in at least one. The path starts at the crate's manifest.
@@ -33,8 +33,8 @@ pub fn check_fixtures<E: EventSourced>(folder: impl AsRef<Path>) -> String {
     for file in files {
         match Fixture::<E>::read(file) {
             Ok(fixture) => fixture.lines().for_each(|(line, events)| {
-                if let Some(kind) = (E::SCHEMA.find)(&line.head.kind) {
-                    let example = &mut examples[kind][line.head.version as usize - 1];
+                if let Some(kind) = (E::SCHEMA.find)(&line.stored_as.kind) {
+                    let example = &mut examples[kind][line.stored_as.version as usize - 1];
                     example.get_or_insert_with(|| upcast(&line.text, events));
                 }
             }),

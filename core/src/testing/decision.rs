@@ -2,7 +2,9 @@
 
 use std::fmt::Debug;
 
-use crate::{EventSourced, Fold, IntoFold, json};
+use crate::codec;
+use crate::event::EventSourced;
+use crate::fold::{Fold, IntoFold};
 
 /// Starts a test of a decision, from the state that `fold` reaches after `events`.
 ///
@@ -74,7 +76,7 @@ impl<E: EventSourced + Debug, S, R: Debug> Decided<E, S, R> {
             }
         };
         for event in &events {
-            if let Err(error) = json::encode(event, &mut Vec::new()) {
+            if let Err(error) = codec::encode(event, &mut Vec::new()) {
                 panic!("the decision gave an event that cannot be recorded: {error}");
             }
         }

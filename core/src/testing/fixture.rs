@@ -8,10 +8,12 @@ use std::time::Duration;
 use std::{env, thread};
 
 use super::projection::{Cursor, Projection};
-use crate::EventSourced;
-use crate::escape::Escaped;
-use crate::json::{self, Decoder, Head};
-use crate::jsonl::{self, Lines};
+use crate::codec::{self, KindAndVersion};
+use crate::error::Error;
+use crate::error::escape::Escaped;
+use crate::event::EventSourced;
+use crate::jsonl::driver::Driver;
+use crate::lines::Lines;
 
 /// How many of an answer's changes a failure shows.
 const SHOWN_CHANGES: usize = 20;
@@ -24,13 +26,13 @@ const SHOWN_CHARS: usize = 160;
 pub struct Fixture<E> {
     path: PathBuf,
     events: Vec<E>,
-    lines: Vec<Line>,
+    lines: Vec<FixtureLine>,
 }
 
-pub(super) struct Line {
+pub(super) struct FixtureLine {
     pub(super) number: u64,
     pub(super) text: String,
-    pub(super) head: Head,
+    pub(super) stored_as: KindAndVersion<'static>,
     /// How many events there are up to and including this line's.
     end: usize,
 }
@@ -59,17 +61,17 @@ impl<E: EventSourced> Fixture<E> {
         }
     }
 
-    pub(super) fn read(path: PathBuf) -> Result<Self, jsonl::Error> {
-        let mut source = Lines::open(&path)?;
-        source.options.ignore_log = true;
-        let (decoder, mut events, mut lines) = (Decoder::new(), Vec::new(), Vec::new());
-        while source.advance()? {
-            source.decode(&decoder, &mut events)?;
-            let line = source.line();
-            lines.push(Line {
+    pub(super) fn read(path: PathBuf) -> Result<Self, Error> {
+        let mut driver = Driver::new(Lines::open(&path)?);
+        driver.source.options.ignore_log = true;
+        let (mut events, mut lines) = (Vec::new(), Vec::new());
+        while driver.next_line()? {
+            events.append(&mut driver.events);
+            let line = driver.line();
+            lines.push(FixtureLine {
                 number: line.number,
-                text: line.text.to_owned(),
-                head: json::head::<E>(line.text).map_err(|error| source.locate(error))?,
+                stored_as: codec::kind_and_version::<E>(&line.text)?,
+                text: line.text.into_owned(),
                 end: events.len(),
             });
         }
@@ -96,10 +98,12 @@ impl<E: EventSourced> Fixture<E> {
         if *answer == expected {
             return;
         }
-        let course = catch_unwind(AssertUnwindSafe(|| self.explain(&self.course(&projection))))
-            .unwrap_or_else(|_| "  (the projection panics on a shorter history)\n".into());
+        let changes = catch_unwind(AssertUnwindSafe(|| {
+            self.explain(&self.distinct_changes(&projection))
+        }))
+        .unwrap_or_else(|_| "  (the projection panics on a shorter history)\n".into());
         panic!(
-            "wrong answer for {}\nexpected: {expected:?}\n     got: {answer:?}\nit changed at:\n{course}",
+            "wrong answer for {}\nexpected: {expected:?}\n     got: {answer:?}\nit changed at:\n{changes}",
             self.path.display()
         );
     }
@@ -153,12 +157,12 @@ impl<E: EventSourced> Fixture<E> {
     /// Each change of the answer as a row of text, with its line and kind, for a golden file.
     pub fn timeline<M>(&self, projection: impl Projection<E, M, Answer: Debug>) -> String {
         // No column is fitted to its contents, so that a change to one row is a diff of one row.
-        let rows = self.course(&projection).into_iter();
+        let rows = self.distinct_changes(&projection).into_iter();
         rows.map(|(read, answer)| match self.last_of(read) {
             Some(line) => format!(
                 "{:>5}  {:<24}  {answer:?}\n",
                 line.number,
-                Escaped(&line.head.kind).to_string()
+                Escaped(&line.stored_as.kind).to_string()
             ),
             None => format!("start  {:<24}  {answer:?}\n", ""),
         })
@@ -166,7 +170,7 @@ impl<E: EventSourced> Fixture<E> {
     }
 
     /// Each line with the events that it stands for.
-    pub(super) fn lines(&self) -> impl Iterator<Item = (&Line, &[E])> {
+    pub(super) fn lines(&self) -> impl Iterator<Item = (&FixtureLine, &[E])> {
         self.lines.iter().scan(0, |start, line| {
             Some((
                 line,
@@ -202,13 +206,13 @@ impl<E: EventSourced> Fixture<E> {
         self.answers(projection).flatten()
     }
 
-    fn course<M, P: Projection<E, M, Answer: Debug>>(
+    fn distinct_changes<M, P: Projection<E, M, Answer: Debug>>(
         &self,
         projection: &P,
     ) -> Vec<Change<P::Answer>> {
-        let mut course: Vec<_> = self.changes(projection).collect();
-        course.dedup_by(|(_, later), (_, earlier)| alike(later, earlier));
-        course
+        let mut changes: Vec<_> = self.changes(projection).collect();
+        changes.dedup_by(|(_, later), (_, earlier)| alike(later, earlier));
+        changes
     }
 
     #[track_caller]
@@ -218,11 +222,11 @@ impl<E: EventSourced> Fixture<E> {
         other: &[Change<A>],
         what: &str,
     ) {
-        fn at<A>(course: &[Change<A>], read: usize) -> &A {
-            &course[course.partition_point(|(arose, _)| *arose <= read) - 1].1
+        fn at<A>(changes: &[Change<A>], read: usize) -> &A {
+            &changes[changes.partition_point(|(arose, _)| *arose <= read) - 1].1
         }
-        let changes = one.iter().chain(other).map(|(read, _)| *read);
-        if let Some(read) = changes
+        let reads = one.iter().chain(other).map(|(read, _)| *read);
+        if let Some(read) = reads
             .filter(|&read| !alike(at(one, read), at(other, read)))
             .min()
         {
@@ -236,22 +240,22 @@ impl<E: EventSourced> Fixture<E> {
         }
     }
 
-    fn explain<A: Debug>(&self, course: &[Change<A>]) -> String {
-        let hidden = course.len().saturating_sub(SHOWN_CHANGES);
+    fn explain<A: Debug>(&self, changes: &[Change<A>]) -> String {
+        let hidden = changes.len().saturating_sub(SHOWN_CHANGES);
         let mut text = match hidden {
             0 => String::new(),
             _ => format!("  ({hidden} earlier changes)\n"),
         };
-        for (read, answer) in &course[hidden..] {
+        for (read, answer) in &changes[hidden..] {
             let cause = self
                 .last_of(*read)
-                .map_or("the start".into(), Line::to_string);
+                .map_or("the start".into(), FixtureLine::to_string);
             text += &format!("  {cause}\n    => {answer:?}\n");
         }
         text
     }
 
-    fn last_of(&self, read: usize) -> Option<&Line> {
+    fn last_of(&self, read: usize) -> Option<&FixtureLine> {
         self.lines[..read].last()
     }
 
@@ -270,7 +274,7 @@ fn alike<A: PartialEq + Debug>(one: &A, other: &A) -> bool {
     one == other || holds_nan() && format!("{one:?}") == format!("{other:?}")
 }
 
-impl fmt::Display for Line {
+impl fmt::Display for FixtureLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let cut = self.text.char_indices().nth(SHOWN_CHARS);
         let (text, more) = cut.map_or((&*self.text, ""), |(end, _)| (&self.text[..end], "…"));

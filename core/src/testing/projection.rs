@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::{EventSourced, Fold, IntoFold};
+use crate::event::EventSourced;
+use crate::fold::{Fold, IntoFold};
 
 /// Anything that derives an answer from events.
 ///
@@ -112,8 +113,7 @@ where
 }
 
 fn feed_fold<E: EventSourced, S>(fold: Fold<E, S>, events: &[E]) -> (Fold<E, S>, bool) {
-    let kinds = fold.steps().reads();
-    let read = |event: &E| kinds.is_none_or(|kinds| kinds.contains(&event.kind_index()));
+    let read = |event: &E| fold.steps().reads(event.kind_index());
     if events.iter().any(read) {
         (fold.apply_all(events), true)
     } else {

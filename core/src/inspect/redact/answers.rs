@@ -8,24 +8,22 @@ use serde_json::Value;
 
 use super::order::Order;
 use super::{Problem, number, text};
-use crate::EventSourced;
+use crate::codec::StoredLine;
+use crate::event::EventSourced;
 use crate::inspect::answer::Answer;
 use crate::inspect::console::Progress;
 use crate::inspect::lane::Lane;
 use crate::inspect::replay::Replay;
-use crate::inspect::source::Held;
-use crate::json::Decoder;
 use crate::shape::Shape;
 
 pub(super) fn compare<E: EventSourced>(
     lanes: &[&Lane<E>],
-    [original, redacted]: [&[Held]; 2],
+    [original, redacted]: [&[StoredLine<'_>]; 2],
     order: &Order,
     from: u64,
     progress: &Progress,
 ) -> Result<(), Problem> {
     let mut replays = [(); 2].map(|()| Replay::new(lanes, usize::MAX, progress));
-    let (decoder, mut events) = (Decoder::new(), Vec::new());
     progress.begin("comparing answers", Some(original.len() as u64));
     // The first look finds every answer changed, so those just before `from` are compared too.
     let first = original
@@ -34,9 +32,9 @@ pub(super) fn compare<E: EventSourced>(
     for (index, lines) in original.iter().zip(redacted).enumerate() {
         progress.reach(index as u64);
         for (replay, line) in replays.iter_mut().zip(<[_; 2]>::from(lines)) {
-            line.decode(&decoder, &mut events)
+            replay
+                .feed_line(line)
                 .map_err(|_| Problem::Unloadable { line: line.number })?;
-            replay.feed(&mut events);
             if index >= first {
                 replay.look();
             }

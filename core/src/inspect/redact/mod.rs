@@ -24,8 +24,8 @@ use super::console::{Console, Progress};
 use super::failure::Failure;
 use super::lane::Lane;
 use super::minimize::minimize;
-use super::source::Held;
-use crate::EventSourced;
+use crate::codec::StoredLine;
+use crate::event::EventSourced;
 use crate::event::schema::LOG_KEY;
 
 /// How many lines are searched first for the numbers that answers need.
@@ -33,12 +33,12 @@ const FIRST_LINES: usize = 256;
 
 /// The answers of `lanes` are compared from the position `from` on.
 pub(super) fn redact<E: EventSourced>(
-    lines: Vec<Held>,
+    lines: Vec<StoredLine<'static>>,
     from: u64,
     lanes: &[&Lane<E>],
     keep: &Keep,
     console: &Console,
-) -> Result<Vec<Held>, Failure> {
+) -> Result<Vec<StoredLine<'static>>, Failure> {
     if keep.all {
         return Ok(lines);
     }
@@ -62,7 +62,7 @@ pub(super) fn redact<E: EventSourced>(
     let mut lines = search.redact(&kept)?;
     // No step sees when a line was recorded, so no answer can depend on that.
     if !patterns.contains(&LOG_KEY) {
-        lines.iter_mut().for_each(|line| line.millis = None);
+        lines.iter_mut().for_each(|line| line.time = None);
     }
     Ok(lines)
 }
@@ -83,7 +83,7 @@ struct Search<'a, E> {
 
 impl<E: EventSourced> Search<'_, E> {
     /// Keeps `kept`, and the numbers and times that an answer depends on.
-    fn redact(&self, kept: &FieldSet) -> Result<Vec<Held>, Failure> {
+    fn redact(&self, kept: &FieldSet) -> Result<Vec<StoredLine<'static>>, Failure> {
         let fields = &self.rewriter.fields;
         let numbers = fields.quantities();
         let plan = |more: &[usize], mode| {
@@ -125,7 +125,7 @@ impl<E: EventSourced> Search<'_, E> {
     }
 
     /// Whether it is enough for the user to keep `kept`. The lines that it gives have every number.
-    fn check(&self, mut kept: FieldSet) -> Result<Vec<Held>, Problem> {
+    fn check(&self, mut kept: FieldSet) -> Result<Vec<StoredLine<'static>>, Problem> {
         let numbers = self.rewriter.fields.quantities();
         if !numbers.is_empty() {
             // A type that refuses a stand-in, as a card number with a check digit does, is not an
@@ -139,7 +139,7 @@ impl<E: EventSourced> Search<'_, E> {
     }
 
     /// The first `len` lines, redacted, if they load and give the same answers.
-    fn attempt(&self, plan: &Plan<'_>, len: usize) -> Result<Vec<Held>, Problem> {
+    fn attempt(&self, plan: &Plan<'_>, len: usize) -> Result<Vec<StoredLine<'static>>, Problem> {
         let lines = self.rewriter.rewrite::<E>(plan, len, &self.progress)?;
         let pair = [&self.rewriter.lines[..len], &lines];
         answers::compare(self.lanes, pair, &plan.order, self.from, &self.progress)?;

@@ -10,15 +10,14 @@ use super::number;
 use super::order::Order;
 use super::text::TextStandIns;
 use super::walk::{self, Content, UserValue};
-use crate::EventSourced;
+use crate::codec::{self, Decoder, StoredLine};
+use crate::event::EventSourced;
 use crate::event::object;
 use crate::inspect::answer::guarded;
 use crate::inspect::console::Progress;
-use crate::inspect::source::Held;
-use crate::json::{self, Decoder};
 
 pub(super) struct Rewriter {
-    pub(super) lines: Vec<Held>,
+    pub(super) lines: Vec<StoredLine<'static>>,
     pub(super) fields: Fields,
     /// The values of each line.
     values: Vec<Vec<UserValue>>,
@@ -45,12 +44,12 @@ pub(super) enum Mode {
 }
 
 impl Rewriter {
-    pub(super) fn new<E: EventSourced>(mut lines: Vec<Held>) -> Self {
+    pub(super) fn new<E: EventSourced>(mut lines: Vec<StoredLine<'static>>) -> Self {
         let (mut fields, mut stand_ins) = (Fields::default(), TextStandIns::new());
         let mut values = Vec::new();
         for line in &mut lines {
-            if let Cow::Owned(mended) = json::mend_surrogates(&line.text) {
-                line.text = mended;
+            if let Cow::Owned(replaced) = codec::replace_lone_surrogates(&line.text) {
+                line.text = replaced.into();
             }
             values.push(walk::find(
                 E::SCHEMA,
@@ -107,7 +106,7 @@ impl Rewriter {
         plan: &Plan<'_>,
         len: usize,
         progress: &Progress,
-    ) -> Result<Vec<Held>, Problem> {
+    ) -> Result<Vec<StoredLine<'static>>, Problem> {
         let Plan {
             kept,
             kept_text,
@@ -145,7 +144,10 @@ impl Rewriter {
             events.clear();
             let error = match guarded(|| decoder.decode(&text, &mut events)) {
                 Ok(Ok(())) => {
-                    lines.push(Held { text, ..*line });
+                    lines.push(StoredLine {
+                        text: text.into(),
+                        ..*line
+                    });
                     continue;
                 }
                 Ok(Err(error)) => error.to_string(),

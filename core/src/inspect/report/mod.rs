@@ -1,5 +1,8 @@
 //! `report`: the events and the changes of each answer, in one HTML page.
 
+use std::borrow::Cow;
+use std::time::UNIX_EPOCH;
+
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Number, Value};
@@ -11,9 +14,9 @@ use super::diff::diff;
 use super::failure::Failure;
 use super::lane::Lane;
 use super::replay::{Replay, Track};
-use super::source::{Gap, Held, Omissions};
-use crate::EventSourced;
-use crate::json::{self, Decoder};
+use super::source::{Gap, Omissions};
+use crate::codec::{self, StoredLine};
+use crate::event::EventSourced;
 
 /// Browsers hold no string much longer than twice this.
 const MAX_LEN: usize = 256 << 20;
@@ -34,7 +37,7 @@ struct Data<'a> {
 }
 
 /// Position, line, time, kind, version and text.
-type Row<'a> = (u64, u64, Option<u64>, String, u32, &'a str);
+type Row<'a> = (u64, u64, Option<u128>, Cow<'a, str>, u32, &'a str);
 
 #[derive(Serialize)]
 struct LaneData {
@@ -52,7 +55,7 @@ type Change = (usize, bool, Option<Number>, Box<RawValue>);
 /// The answers are derived here from `lines`, so they show nothing that the lines do not.
 pub(super) fn page<E: EventSourced>(
     title: &str,
-    lines: &[Held],
+    lines: &[StoredLine<'_>],
     from: u64,
     omissions: &Omissions,
     lanes: &[&Lane<E>],
@@ -60,12 +63,10 @@ pub(super) fn page<E: EventSourced>(
     console: &Console,
 ) -> Result<(String, usize), Failure> {
     let (before, shown) = lines.split_at(lines.partition_point(|line| line.position < from));
-    let (decoder, mut events) = (Decoder::new(), Vec::new());
     let progress = console.progress();
     let mut replay = Replay::new(lanes, usize::MAX, &progress);
     for line in before {
-        line.decode(&decoder, &mut events)?;
-        replay.feed(&mut events);
+        replay.feed_line(line)?;
     }
     replay.look();
     let null = Answer::Value(Value::Null);
@@ -86,19 +87,20 @@ pub(super) fn page<E: EventSourced>(
     progress.begin("drawing", Some(shown.len() as u64));
     let (mut rows, mut len) = (Vec::new(), 0);
     for line in shown {
-        let head =
-            json::head::<E>(&line.text).map_err(|error| Failure::Unfinished(error.to_string()))?;
+        let stored = codec::kind_and_version::<E>(&line.text)?;
+        let time = line
+            .time
+            .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         rows.push((
             line.position,
             line.number,
-            line.millis,
-            head.kind,
-            head.version,
+            time.map(|time| time.as_millis()),
+            stored.kind,
+            stored.version,
             &*line.text,
         ));
         progress.reach(rows.len() as u64);
-        line.decode(&decoder, &mut events)?;
-        replay.feed(&mut events);
+        replay.feed_line(line)?;
         replay.look();
         len += line.text.len();
         for (track, lane) in replay.tracks().iter().zip(&mut drawn) {

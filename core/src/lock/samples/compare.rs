@@ -16,9 +16,9 @@ use serde_json::{Map, Value};
 
 use super::known;
 use super::reading::{Failure, Reading, Written, are_same, read_all};
+use crate::codec;
 use crate::event::EventSourced;
 use crate::immutable::derived::InMemory;
-use crate::json;
 use crate::shape::{Detail, Id, Shape};
 
 /// How today's reading differs from a frozen one. The verdict on a whole is its parts' greatest.
@@ -252,7 +252,7 @@ impl Allowances {
 
 /// Whether today's build would upcast this line.
 fn is_old_version<E: EventSourced>(line: &RawValue) -> bool {
-    json::head::<E>(line.get()).is_ok_and(|head| {
+    codec::kind_and_version::<E>(line.get()).is_ok_and(|head| {
         let variant = (E::SCHEMA.find)(&head.kind).map(|kind| &E::SCHEMA.kinds.variants[kind]);
         variant.is_some_and(|variant| variant.retired || head.version < variant.newest())
     })

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::reading::{Reading, Written};
-use crate::escape::Escaped;
+use crate::error::escape::Escaped;
 use crate::immutable::derived::InMemory;
 
 const HEADER: &str = "\

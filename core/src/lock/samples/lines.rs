@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::draft::{Draft, Guess};
 use super::make::{Cases, SamplePath};
 use super::reading::{Failure, read};
+use crate::codec::KindAndVersion;
 use crate::event::EventSourced;
-use crate::json::Head;
 
 /// How many combinations of guesses are tried for one line.
 const MAX_ATTEMPTS: usize = 3000;
@@ -21,7 +21,7 @@ pub(super) struct Made {
 /// Something that no made-up line covers.
 pub(super) struct Gap {
     /// `None` in an envelope's own fields.
-    pub head: Option<Head>,
+    pub head: Option<KindAndVersion<'static>>,
     /// Empty if the gap is in no one field.
     pub field: String,
     pub reason: String,
@@ -40,7 +40,7 @@ pub(super) fn make<E: EventSourced>() -> Made {
     for variant in kinds.variants {
         for version in 1..=variant.newest() {
             let kind = variant.name.into();
-            let head = Some(Head { kind, version });
+            let head = Some(KindAndVersion { kind, version });
             made.add::<E>(head, |top| top.version(kinds, variant, version));
         }
     }
@@ -68,7 +68,7 @@ impl Made {
     /// Adds the lines of `cases`. Whenever no guess fits a value, they are made again without it.
     fn add<E: EventSourced>(
         &mut self,
-        head: Option<Head>,
+        head: Option<KindAndVersion<'static>>,
         cases: impl Fn(SamplePath) -> Option<Cases>,
     ) {
         // `gaps` maps each uncovered field to the reason. The empty name stands for the whole line.

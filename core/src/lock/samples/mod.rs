@@ -20,9 +20,9 @@ use self::file::Sample;
 use self::lines::{Gap, Made};
 use self::reading::{Reading, read};
 use super::HOW_TO_FREEZE;
-use crate::escape::Escaped;
+use crate::codec::{self, KindAndVersion};
+use crate::error::escape::Escaped;
 use crate::event::EventSourced;
-use crate::json::{self, Head};
 
 /// A samples file, compared with today's build.
 pub(super) struct Review {
@@ -141,7 +141,7 @@ impl Review {
         mut rows: Vec<Sample>,
         allowances: &Allowances,
     ) -> Result<(), String> {
-        let head = json::head::<E>(line).ok();
+        let head = codec::kind_and_version::<E>(line).ok();
         let owner = describe::<E>(head.as_ref());
         let show = |number: usize, what: &[String]| {
             let path = self.path.display();
@@ -228,9 +228,9 @@ fn indented<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
 
 /// Whether `line` is one that the user has given for `gap`.
 fn fills<E: EventSourced>(line: &str, gap: &Gap, made: &Made) -> bool {
-    let is_its_version = |wanted: &Head| {
+    let is_its_version = |wanted: &KindAndVersion<'_>| {
         let kind = E::SCHEMA.find;
-        json::head::<E>(line).is_ok_and(|head| {
+        codec::kind_and_version::<E>(line).is_ok_and(|head| {
             head.version == wanted.version && kind(&head.kind) == kind(&wanted.kind)
         })
     };
@@ -241,11 +241,11 @@ fn fills<E: EventSourced>(line: &str, gap: &Gap, made: &Made) -> bool {
         && read::<E>(line).is_ok()
 }
 
-fn describe<E: EventSourced>(head: Option<&Head>) -> String {
+fn describe<E: EventSourced>(head: Option<&KindAndVersion<'_>>) -> String {
     match head {
         _ if E::SCHEMA.envelope.is_some() => format!("envelope {}", E::SCHEMA.depth()),
         None => "a line of no kind".into(),
-        Some(Head { kind, version }) if kind.is_empty() => format!("version {version}"),
-        Some(Head { kind, version }) => format!("kind `{kind}`, version {version}"),
+        Some(KindAndVersion { kind, version }) if kind.is_empty() => format!("version {version}"),
+        Some(KindAndVersion { kind, version }) => format!("kind `{kind}`, version {version}"),
     }
 }

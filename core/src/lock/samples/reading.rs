@@ -5,10 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::ErrorKind;
+use crate::codec::Decoder;
+use crate::error::ErrorKind;
 use crate::event::EventSourced;
 use crate::immutable::derived::InMemory;
-use crate::json::Decoder;
 
 /// Why a line gave no events.
 pub(super) enum Failure {

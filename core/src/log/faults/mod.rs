@@ -15,9 +15,10 @@ use tempfile::TempDir;
 
 use self::sim::Sim;
 use super::{Log, Options};
-use crate::{ErrorKind, jsonl};
+use crate::error::ErrorKind;
+use crate::jsonl;
 
-#[derive(Debug, Clone, PartialEq, crate::EventSourced)]
+#[derive(Debug, Clone, PartialEq, foldlog_macros::EventSourced)]
 enum Event {
     Said { n: usize, text: String },
 }

@@ -6,9 +6,8 @@
 use std::collections::BTreeMap;
 use std::mem;
 
-use crate::ErrorKind;
-use crate::jsonl::Error;
-use crate::jsonl::key::{Hash, Key, is_written_after};
+use crate::error::{Error, ErrorKind};
+use crate::lines::key::{Hash, LogKey, is_written_after};
 use crate::log::writer::MAX_UNSYNCED;
 
 /// A line that matches its own checksum.
@@ -16,7 +15,7 @@ pub(super) struct KeyedLine {
     pub(super) text: String,
     /// The length of `text` without its key.
     pub(super) body_len: usize,
-    pub(super) key: Key,
+    pub(super) key: LogKey,
     pub(super) number: u64,
     pub(super) offset: u64,
 }
@@ -39,7 +38,7 @@ pub(super) struct Batches {
     /// The position and checksum of the last line of each batch, and whether the batch was kept.
     ends: BTreeMap<(u64, u64), bool>,
     /// The key of the last intact line. Before the first, it stands for the plain lines.
-    last: Key,
+    last: LogKey,
     /// The last line that ended in a key and did not match it.
     damaged: Option<String>,
     /// The offset of the last line that was written straight after a sync.
@@ -55,7 +54,7 @@ impl Batches {
             open: Vec::new(),
             has_start: false,
             ends: BTreeMap::new(),
-            last: Key::default(),
+            last: LogKey::default(),
             damaged: None,
             synced_offset: 0,
             is_gap_reported: false,
@@ -144,11 +143,11 @@ impl Batches {
     /// very number that changed, the checksum is first tried with the two values that it can have.
     fn rest_of_damaged(&self, position: u64, if_continued: u64) -> Option<u64> {
         let text = self.damaged.as_ref()?.as_bytes();
-        let (body_len, key) = Key::parse(text).filter(|(_, key)| key.position == position)?;
+        let (body_len, key) = LogKey::parse(text).filter(|(_, key)| key.position == position)?;
         let object = [&text[..body_len], b"}"].concat();
         let repaired = [0, if_continued].into_iter().find(|&rest| {
             let mut line = Vec::new();
-            Key { rest, ..key }.seal(&object, &mut line);
+            LogKey { rest, ..key }.seal(&object, &mut line);
             Hash::of_keyed(line.trim_ascii_end()).matches(&key)
         });
         Some(repaired.unwrap_or(key.rest))

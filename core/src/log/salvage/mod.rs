@@ -6,11 +6,12 @@ use std::io::Read;
 use std::path::Path;
 
 use self::batches::{Batches, KeyedLine};
-use crate::json::{self, Decoder};
-use crate::jsonl::create::{Draft, owner_only};
-use crate::jsonl::key::{self, Hash, Key};
-use crate::jsonl::{Error, Flaw, Lines, glued, is_cut_short, is_fragment};
-use crate::{ErrorKind, EventSourced};
+use crate::codec::Decoder;
+use crate::error::{Error, ErrorKind};
+use crate::event::EventSourced;
+use crate::lines::create::{Draft, owner_only};
+use crate::lines::key::{self, Hash, LogKey};
+use crate::lines::{LineError, Lines, glued, is_cut_short, is_fragment};
 
 /// What [`Log::salvage`](super::Log::salvage) did.
 #[derive(Debug, Clone)]
@@ -60,7 +61,7 @@ impl<E: EventSourced, R: Read> Salvager<E, R> {
         loop {
             match self.lines.advance_unchecked() {
                 Ok(true) => {
-                    self.lines.line().text.clone_into(&mut text);
+                    self.lines.text().clone_into(&mut text);
                     self.take_line(&text)?;
                 }
                 Ok(false) => break,
@@ -97,17 +98,17 @@ impl<E: EventSourced, R: Read> Salvager<E, R> {
             Some(_) => parts.between,
             None => &text[text.len() - parts.between.len() - parts.last.map_or(0, str::len)..],
         };
-        let flaw = if last.is_some() {
-            Flaw::BeforeRecord
+        let error = if last.is_some() {
+            LineError::BeforeRecord
         } else if !self.lines.is_terminated() && is_cut_short(rest.as_bytes()) {
-            Flaw::CutShort
-        } else if Key::parse(rest.as_bytes()).is_some() {
+            LineError::CutShort
+        } else if LogKey::parse(rest.as_bytes()).is_some() {
             self.batches.note_damaged(rest);
-            Flaw::Changed
+            LineError::Changed
         } else {
-            Flaw::of_text(rest).unwrap_or(Flaw::Found("text that is not JSON"))
+            LineError::of_text(rest).unwrap_or(LineError::Found("text that is not JSON"))
         };
-        self.leave_out(self.lines.flawed(&flaw));
+        self.leave_out(self.lines.line_error(&error));
         last.map_or(Ok(()), |last| self.take_record(last))
     }
 
@@ -135,13 +136,13 @@ impl<E: EventSourced, R: Read> Salvager<E, R> {
         let format = key::format_of(text.as_bytes());
         if let Some(format @ 2..) = format {
             // A later format is not damage, and this release cannot carry it over.
-            return Err(self.lines.flawed(&Flaw::NewerFormat(format)));
+            return Err(self.lines.line_error(&LineError::NewerFormat(format)));
         }
         // A changed byte can leave a key that is no longer known by its name.
         let had_key = self.batches.has_keys() && key::could_end_line(text.as_bytes());
         if format.is_some() || had_key {
             self.batches.note_damaged(text);
-            self.leave_out(self.lines.flawed(&Flaw::Changed));
+            self.leave_out(self.lines.line_error(&LineError::Changed));
             return Ok(());
         }
         // Only decoding vouches for a plain line. One that another release may read is intact.
@@ -152,8 +153,8 @@ impl<E: EventSourced, R: Read> Salvager<E, R> {
                     ErrorKind::UnknownKind | ErrorKind::NewerVersion | ErrorKind::Upcast
                 ) =>
             {
-                let number = self.lines.line().number;
-                self.leave_out(self.lines.on_line(number, Error::event(error)));
+                let number = self.lines.number();
+                self.leave_out(self.lines.on_line(number, error));
                 Ok(())
             }
             _ => {
@@ -172,7 +173,7 @@ impl<E: EventSourced, R: Read> Salvager<E, R> {
             text: text.to_owned(),
             body_len,
             key,
-            number: self.lines.line().number,
+            number: self.lines.number(),
             offset: self.lines.offset() - text.len() as u64,
         };
         let batch = self.batches.push(line);
@@ -183,7 +184,7 @@ impl<E: EventSourced, R: Read> Salvager<E, R> {
         Ok(true)
     }
 
-    fn decode(&self, text: &str) -> Result<(), json::Error> {
+    fn decode(&self, text: &str) -> Result<(), Error> {
         self.decoder.decode(text, &mut Vec::new())
     }
 
@@ -193,8 +194,8 @@ impl<E: EventSourced, R: Read> Salvager<E, R> {
     }
 }
 
-fn intact_key(text: &str) -> Option<(usize, Key)> {
-    Key::parse(text.as_bytes()).filter(|(_, key)| Hash::of_keyed(text.as_bytes()).matches(key))
+fn intact_key(text: &str) -> Option<(usize, LogKey)> {
+    LogKey::parse(text.as_bytes()).filter(|(_, key)| Hash::of_keyed(text.as_bytes()).matches(key))
 }
 
 /// The new file, whose lines get new positions and checksums.
@@ -219,17 +220,17 @@ impl Output {
             true => text.to_owned(),
             false => format!("{{{text}:null}}"),
         };
-        let key = Key {
+        let key = LogKey {
             time,
-            ..Key::default()
+            ..LogKey::default()
         };
         self.write_keyed(&object, key, self.position)
     }
 
     /// Writes `object` with the time and the place in its batch that `old` gives.
-    fn write_keyed(&mut self, object: &str, old: Key, synced: u64) -> Result<(), Error> {
+    fn write_keyed(&mut self, object: &str, old: LogKey, synced: u64) -> Result<(), Error> {
         self.position += 1;
-        let key = Key {
+        let key = LogKey {
             position: self.position,
             synced,
             checksum: self.digest,

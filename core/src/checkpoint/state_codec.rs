@@ -1,0 +1,100 @@
+//! Writes a state as sealed text, and reads it back only for the same fold.
+
+use std::hash::Hash;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::precheck::{self, Obstacle};
+use super::{Checkpoints, identity, refused};
+use crate::error::Error;
+use crate::event::EventSourced;
+use crate::fold::Fold;
+use crate::immutable::Immutable;
+
+/// Turns the states of one fold into checkpoints, and back.
+///
+/// A checkpoint is a line of the state's JSON, then an attachment of the caller's, then a line with
+/// a digest of both and of the fold's identity.
+pub(crate) struct StateCodec<S> {
+    identity: u128,
+    /// These two carry the bounds on `S`, so that the codec's owner need not.
+    write: fn(&S, &str, u64) -> Result<String, Error>,
+    read: fn(&str) -> Option<S>,
+}
+
+impl<S> StateCodec<S> {
+    /// The codec for `fold`, which has had no events. `context` is whatever else must be the same
+    /// for a checkpoint to be used.
+    pub(crate) fn new<E: EventSourced>(
+        fold: &Fold<E, S>,
+        options: &Checkpoints,
+        context: impl Hash,
+    ) -> Result<Self, Error>
+    where
+        S: Immutable + Serialize + DeserializeOwned + 'static,
+    {
+        Ok(Self {
+            identity: identity::of(fold, options, context)?,
+            write: to_json,
+            read: |json| serde_json::from_str(json).ok(),
+        })
+    }
+
+    /// Two folds share checkpoints exactly when this is the same for both.
+    pub(crate) fn identity(&self) -> u128 {
+        self.identity
+    }
+
+    /// The checkpoint of `state`. It is refused as soon as it passes about `max_len` bytes.
+    pub(crate) fn encode(
+        &self,
+        state: &S,
+        attachment: &str,
+        max_len: u64,
+    ) -> Result<String, Error> {
+        let room = max_len.saturating_sub(attachment.len() as u64);
+        let text = (self.write)(state, "state", room)? + "\n" + attachment;
+        let seal = self.seal(&text);
+        Ok(text + "\n" + &seal)
+    }
+
+    /// The state and the attachment, if `checkpoint` is intact and was written for this fold.
+    pub(crate) fn decode<'a>(&self, checkpoint: &'a str) -> Option<(S, &'a str)> {
+        let (text, seal) = checkpoint.rsplit_once('\n')?;
+        let (json, attachment) = text.split_once('\n').filter(|_| seal == self.seal(text))?;
+        Some(((self.read)(json)?, attachment))
+    }
+
+    fn seal(&self, text: &str) -> String {
+        let mut digest = Xxh3::new();
+        (self.identity, text).hash(&mut digest);
+        format!("{:032x}", digest.digest128())
+    }
+}
+
+/// `state` as one line of JSON, of about `max_len` bytes at most, that is proved to give it back.
+pub(super) fn to_json<S>(state: &S, what: &str, max_len: u64) -> Result<String, Error>
+where
+    S: Immutable + Serialize + DeserializeOwned,
+{
+    let lost = |cause: &dyn std::fmt::Display| {
+        refused(format_args!("the {what} does not survive JSON: {cause}"))
+    };
+    precheck::check(state, max_len).map_err(|obstacle| match obstacle {
+        Obstacle::Unserializable(error) => lost(&error),
+        obstacle => refused(format_args!("the {what} {obstacle}")),
+    })?;
+    let text = serde_json::to_string(state).map_err(|error| lost(&error))?;
+    let back: S = serde_json::from_str(&text).map_err(|error| lost(&error))?;
+    if !state.same(&back) {
+        return Err(lost(
+            &"it reads back as another value, as one with a skipped field does",
+        ));
+    }
+    if text.contains('\n') {
+        return Err(lost(&"it holds raw JSON of several lines"));
+    }
+    Ok(text)
+}

@@ -1,0 +1,313 @@
+//! Reads the text of one stored event as the events of today.
+//!
+//! The decoder guesses the kind and the version from a glance at the text, and reads straight into
+//! that version's struct. The read checks the guess as it passes the tag and the version, so a
+//! wrong guess costs only time: any failure is tried again after an exact look at the line, which
+//! is also where errors get their wording.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::cell::Cell;
+use core::fmt;
+
+use serde::de::DeserializeSeed;
+
+use super::error::without_position;
+use super::guess::{Guess, Guesser};
+use super::line::StoredLine;
+use super::locate::locate;
+use super::object::{Object, read};
+use super::text;
+use crate::error::{Error, ErrorKind};
+use crate::event::schema::{Passed, Route, Want};
+use crate::event::{EventSourced, Record};
+use crate::fold::Fold;
+use crate::shape::Fallback;
+
+/// Turns the text of one stored event into today's events, by running its upcasters.
+///
+/// A line usually gives one event. One of a retired kind can give none or several.
+pub struct Decoder<E> {
+    guesser: Guesser<E>,
+    /// For each kind, whether its lines are checked and not decoded. Empty if all are decoded.
+    skips: Vec<bool>,
+}
+
+impl<E: EventSourced> Clone for Decoder<E> {
+    fn clone(&self) -> Self {
+        Self {
+            skips: self.skips.clone(),
+            ..Self::new()
+        }
+    }
+}
+
+impl<E: EventSourced> Default for Decoder<E> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<E> fmt::Debug for Decoder<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Decoder").finish_non_exhaustive()
+    }
+}
+
+impl<E: EventSourced> Decoder<E> {
+    /// A decoder of every kind.
+    pub fn new() -> Self {
+        Self {
+            guesser: Guesser::new(),
+            skips: Vec::new(),
+        }
+    }
+
+    /// A decoder that gives no events for the kinds that `fold` does not read.
+    pub fn for_fold<S>(fold: &Fold<E, S>) -> Self {
+        let kinds = E::SCHEMA.kinds.variants.iter().enumerate();
+        // A retired kind can turn into any other, so it is always decoded.
+        let skips = kinds.map(|(kind, variant)| !variant.retired && !fold.steps().reads(kind));
+        Self {
+            skips: skips.collect(),
+            ..Self::new()
+        }
+    }
+
+    /// Each wire name that this decoder leaves out, with the newest version that this build knows.
+    ///
+    /// A database need not fetch those kinds up to those versions. It must fetch a later version,
+    /// so that the decoder can report it.
+    pub fn skipped(&self) -> impl Iterator<Item = (&'static str, u32)> {
+        let kinds = E::SCHEMA.kinds.variants.iter().zip(&self.skips);
+        kinds.filter(|(_, skip)| **skip).flat_map(|(variant, _)| {
+            let names = [&variant.name].into_iter().chain(variant.aliases);
+            names.map(|name| (*name, variant.newest()))
+        })
+    }
+
+    /// Pushes the events that `text` stands for.
+    ///
+    /// # Errors
+    ///
+    /// The text is not an event that this build can read. `out` is then as it was.
+    #[inline]
+    pub fn decode(&self, text: &str, out: &mut Vec<E>) -> Result<(), Error> {
+        self.decode_guessed(text, self.guesser.kind(text), out)
+    }
+
+    /// The events of `line`, each with the line's position and time.
+    ///
+    /// # Errors
+    ///
+    /// The line is not an event that this build can read.
+    pub fn records(&self, line: &StoredLine<'_>) -> Result<Vec<Record<E>>, Error> {
+        let mut events = Vec::with_capacity(1);
+        self.decode(&line.text, &mut events)
+            .map_err(|error| error.on_line(line.number))?;
+        Ok(events.into_iter().map(|event| line.record(event)).collect())
+    }
+
+    /// As `decode`, for text whose checksum proves that the encoder wrote it. A kind that is left
+    /// out then needs no check of its syntax.
+    #[cfg(feature = "std")]
+    #[inline]
+    pub(crate) fn decode_checksummed(&self, text: &str, out: &mut Vec<E>) -> Result<(), Error> {
+        let guess = self.guesser.kind(text);
+        if let Some(guess) = &guess
+            && self.skips(guess.kind)
+            && guess.rest.is_some()
+            && match guess.version {
+                Some(version) => {
+                    (1..=E::SCHEMA.kinds.variants[guess.kind].newest()).contains(&version)
+                }
+                None => !self.guesser.mentions_version(text),
+            }
+        {
+            return Ok(());
+        }
+        self.decode_guessed(text, guess, out)
+    }
+
+    #[inline]
+    fn skips(&self, kind: usize) -> bool {
+        self.skips.get(kind) == Some(&true)
+    }
+
+    #[inline]
+    fn decode_guessed(
+        &self,
+        text: &str,
+        guess: Option<Guess<'_>>,
+        out: &mut Vec<E>,
+    ) -> Result<(), Error> {
+        if let Some(guess) = guess {
+            let version = match guess.version {
+                Some(version) => version,
+                None if E::SCHEMA.kinds.variants[guess.kind].newest() > 1 => {
+                    self.guesser.version_anywhere(text).unwrap_or(1)
+                }
+                None => 1,
+            };
+            let want = if self.skips(guess.kind) {
+                Want::Nothing
+            } else {
+                Want::Event
+            };
+            if let Some(decoded) = as_guessed(text, &guess, version, want, out) {
+                return decoded;
+            }
+        }
+        let skips = |kind| self.skips(kind);
+        let decoded = exactly(text, &skips, &|_| true, out);
+        #[cfg(feature = "jiff")]
+        if decoded
+            .as_ref()
+            .is_err_and(|error| error.kind() == ErrorKind::WrongShape)
+            && let Some(text) = super::zoned::restate::<E>(text)
+        {
+            return exactly(&text, &skips, &|_| true, out);
+        }
+        decoded
+    }
+}
+
+/// Decodes a text that is probably the encoder's own, without the cost of making a [`Decoder`].
+pub(super) fn once<E: EventSourced>(text: &str, out: &mut Vec<E>) -> Result<(), Error> {
+    Guesser::<E>::opening(text)
+        .and_then(|guess| as_guessed(text, &guess, guess.version.unwrap_or(1), Want::Event, out))
+        .unwrap_or_else(|| Decoder::new().decode(text, out))
+}
+
+/// `None` if the line does not read as it was guessed to.
+#[inline(always)]
+fn as_guessed<E: EventSourced>(
+    text: &str,
+    guess: &Guess<'_>,
+    version: u32,
+    want: Want<'_>,
+    out: &mut Vec<E>,
+) -> Option<Result<(), Error>> {
+    let (variant, blame) = (&E::SCHEMA.kinds.variants[guess.kind], Cell::new(None));
+    let mut route = Route::new(guess.name, (guess.kind, variant), version, want, &blame)?;
+    route.passed = Passed {
+        tag: guess.rest.is_some(),
+        version: guess.rest.is_some() && guess.version.is_some(),
+    };
+    let mut stored = E::Stored::default();
+    read::<E>(&route, guess.rest, text, &mut stored).ok()?;
+    Some(upcast(&route, &mut stored, out))
+}
+
+/// Decodes without guessing. A failure is read again for its path if its message passes `trace`.
+#[inline(never)]
+pub(super) fn exactly<E: EventSourced>(
+    text: &str,
+    skips: &dyn Fn(usize) -> bool,
+    trace: &dyn Fn(&str) -> bool,
+    out: &mut Vec<E>,
+) -> Result<(), Error> {
+    text::check_depth(text)?;
+    let replaced = text::replace_lone_surrogates(text);
+    // An unknown event keeps its text unmended, unless a key is what needed mending.
+    let found = locate(E::SCHEMA, text).or_else(|_| locate(E::SCHEMA, &replaced))?;
+    let (name, version) = (&*found.name, found.version);
+    let (blame, unknown);
+    blame = Cell::new(None);
+    let route = match (found.kind, E::SCHEMA.kinds.fallback) {
+        (Some(kind), _) => {
+            let variant = &E::SCHEMA.kinds.variants[kind];
+            let want = if skips(kind) {
+                Want::Nothing
+            } else {
+                Want::Event
+            };
+            Route::new(name, (kind, variant), version, want, &blame).ok_or_else(|| {
+                let message = format!(
+                    "a newer release wrote this; this build reads up to version {}",
+                    variant.newest()
+                );
+                Error::new(ErrorKind::NewerVersion, message).in_kind(name, Some(version))
+            })?
+        }
+        (None, Fallback::Error) => {
+            let message = "this build does not know the kind; \
+                to keep such events, add the variant `#[event(unknown)] Other(foldlog::Unknown)`";
+            return Err(Error::new(ErrorKind::UnknownKind, message).in_kind(name, Some(version)));
+        }
+        (None, _) => {
+            unknown = found.to_unknown();
+            Route {
+                name,
+                kind: usize::MAX,
+                version,
+                later: &[],
+                want: Want::Unknown(&unknown),
+                blame: &blame,
+                passed: Passed::default(),
+            }
+        }
+    };
+    let mut stored = E::Stored::default();
+    match read::<E>(&route, None, &replaced, &mut stored) {
+        Ok(()) => upcast(&route, &mut stored, out),
+        Err(error) => {
+            let message = without_position(&error);
+            let path = if trace(&message) {
+                path_to_error::<E>(&route, &replaced)
+            } else {
+                String::new()
+            };
+            Err(explain(&route, path, &message))
+        }
+    }
+}
+
+#[inline]
+fn upcast<E: EventSourced>(
+    route: &Route<'_>,
+    stored: &mut E::Stored,
+    out: &mut Vec<E>,
+) -> Result<(), Error> {
+    let before = out.len();
+    E::upcast(stored, &mut |event| out.push(event)).map_err(|error| {
+        out.truncate(before);
+        Error::new(ErrorKind::Upcast, error).in_kind(route.name, Some(route.version))
+    })
+}
+
+#[cold]
+fn path_to_error<E: EventSourced>(route: &Route<'_>, text: &str) -> String {
+    let mut json = serde_json::Deserializer::from_str(text);
+    let mut track = serde_path_to_error::Track::new();
+    let tracked = serde_path_to_error::Deserializer::new(&mut json, &mut track);
+    drop(Object::<E>(route, &mut E::Stored::default()).deserialize(tracked));
+    let path = track.path();
+    path.iter()
+        .next()
+        .map(|_| path.to_string())
+        .unwrap_or_default()
+}
+
+#[cold]
+fn explain(route: &Route<'_>, mut path: String, message: &str) -> Error {
+    // These are errors of the object, so the path stops one short of the field that they name.
+    let named = ["missing field `", "unknown field `", "duplicate field `"]
+        .into_iter()
+        .find_map(|prefix| Some(message.strip_prefix(prefix)?.split_once('`')?.0));
+    let named = named
+        .filter(|name| !message.starts_with("unknown") || path.rsplit('.').next() != Some(name));
+    for part in route.blame.take().as_deref().into_iter().chain(named) {
+        path = if path.is_empty() {
+            part.into()
+        } else {
+            format!("{path}.{part}")
+        };
+    }
+    let (kind, message) =
+        super::error::unlabel(message).unwrap_or((ErrorKind::WrongShape, message));
+    Error::new(kind, message)
+        .in_kind(route.name, Some(route.version))
+        .in_field(path)
+}

@@ -1,0 +1,107 @@
+//! The flat layout, `{"type":"said","v":2,"text":"hi"}`. Without a tag it serves shared structs.
+
+use alloc::borrow::Cow;
+use core::marker::PhantomData;
+
+use serde::de::{DeserializeOwned, MapAccess};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::key_filter::{KeyFilter, TakeKeys};
+use super::payload::{self, Heading, Payload, Versions};
+use crate::event::EventSourced;
+use crate::event::schema::{Route, Want};
+use crate::shape::Tagging;
+
+#[inline]
+pub fn read<'de, E: Versions, A: MapAccess<'de>>(
+    route: &Route<'_>,
+    map: A,
+    stored: &mut E::Stored,
+) -> Result<(), A::Error> {
+    if let Want::Unknown(unknown) = route.want {
+        return payload::fallback::<E, A>(unknown, map, stored);
+    }
+    let mut heading = Heading::new(route);
+    if matches!(E::SCHEMA.kinds.tagging, Tagging::Bare) && !route.passed.tag {
+        heading.saw_tag()?;
+    }
+    let mut filter = KeyFilter::new(map, Keys::<E>(heading, PhantomData));
+    if let Want::Event = route.want {
+        E::version(route.kind, route.version, &mut filter, stored)?;
+    }
+    filter.finish()?.0.finish()
+}
+
+struct Keys<'r, E>(Heading<'r>, PhantomData<E>);
+
+impl<'de, E: Versions> TakeKeys<'de> for Keys<'_, E> {
+    #[inline]
+    fn take<A: MapAccess<'de>>(
+        &mut self,
+        key: Cow<'de, str>,
+        map: &mut A,
+    ) -> Result<Option<Cow<'de, str>>, A::Error> {
+        let version_key = E::SCHEMA.version_key();
+        if matches!(E::SCHEMA.kinds.tagging, Tagging::Flat { tag } if tag == key) {
+            self.0.tag(map)?;
+        } else if key == version_key {
+            self.0.version(map)?;
+        } else {
+            payload::refuse_later(self.0.route, version_key, &key)?;
+            return Ok(Some(key));
+        }
+        Ok(None)
+    }
+}
+
+impl<'de, E: Versions, A: MapAccess<'de>> Payload<'de> for &mut KeyFilter<A, Keys<'_, E>> {
+    type Error = A::Error;
+
+    #[inline]
+    fn fields<T: DeserializeOwned>(self) -> Result<T, A::Error> {
+        T::deserialize(self)
+    }
+
+    #[inline]
+    fn value<T: DeserializeOwned>(self) -> Result<T, A::Error> {
+        T::deserialize(self)
+    }
+}
+
+#[inline]
+pub fn write<E: EventSourced, P: Serialize, S: Serializer>(
+    event: &E,
+    payload: P,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    #[derive(serde::Serialize)]
+    struct Line<H, P> {
+        #[serde(flatten)]
+        head: H,
+        #[serde(flatten)]
+        payload: P,
+    }
+
+    Line {
+        head: Head(event),
+        payload,
+    }
+    .serialize(serializer)
+}
+
+struct Head<'a, E>(&'a E);
+
+impl<E: EventSourced> Serialize for Head<'_, E> {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let variant = &E::SCHEMA.kinds.variants[self.0.kind_index()];
+        let mut map = serializer.serialize_map(None)?;
+        if let Tagging::Flat { tag } = E::SCHEMA.kinds.tagging {
+            map.serialize_entry(tag, variant.name)?;
+        }
+        if variant.newest() > 1 {
+            map.serialize_entry(E::SCHEMA.version_key(), &variant.newest())?;
+        }
+        map.end()
+    }
+}

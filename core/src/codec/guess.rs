@@ -1,0 +1,136 @@
+//! A glance at a line for its kind and version. It may be wrong: the read that follows checks it.
+
+use core::marker::PhantomData;
+
+use memchr::memmem::Finder;
+
+use super::object_cursor::ObjectCursor;
+use crate::event::EventSourced;
+use crate::shape::Tagging;
+
+pub(super) struct Guess<'a> {
+    pub name: &'a str,
+    pub kind: usize,
+    /// The version, if that stands right after the tag, where the encoder puts it.
+    pub version: Option<u32>,
+    /// What follows those two, if they open the line, so that they are certain to be its own.
+    pub rest: Option<ObjectCursor<'a>>,
+}
+
+pub(super) struct Guesser<E> {
+    tag: Finder<'static>,
+    version_key: Finder<'static>,
+    event: PhantomData<fn() -> E>,
+}
+
+/// How many false leads to follow before an exact look is cheaper.
+const TRIES: usize = 32;
+
+impl<E: EventSourced> Guesser<E> {
+    const TAG: &'static str = match E::SCHEMA.kinds.tagging {
+        Tagging::Flat { tag } | Tagging::Adjacent { tag, .. } => tag,
+        _ => "",
+    };
+
+    pub(super) fn new() -> Self {
+        Self {
+            tag: Finder::new(Self::TAG),
+            version_key: Finder::new(E::SCHEMA.quoted_version_key),
+            event: PhantomData,
+        }
+    }
+
+    #[inline]
+    pub(super) fn kind<'a>(&self, text: &'a str) -> Option<Guess<'a>> {
+        Self::opening(text).or_else(|| match E::SCHEMA.kinds.tagging {
+            Tagging::Bare => Some(Guess {
+                name: "",
+                kind: 0,
+                version: None,
+                rest: None,
+            }),
+            Tagging::External => text
+                .split('"')
+                .skip(1)
+                .step_by(2)
+                .take(TRIES)
+                .find_map(|name| {
+                    Some(Guess {
+                        name,
+                        kind: (E::SCHEMA.find)(name)?,
+                        version: None,
+                        rest: None,
+                    })
+                }),
+            _ => self.late_tag(text),
+        })
+    }
+
+    /// The guess for a line that opens as the encoder's do, which needs no search.
+    #[inline(always)]
+    pub(super) fn opening(text: &str) -> Option<Guess<'_>> {
+        let cursor = ObjectCursor::open(text).filter(|_| E::SCHEMA.envelope.is_none())?;
+        match E::SCHEMA.kinds.tagging {
+            Tagging::Bare => Self::at_version("", 0, cursor),
+            Tagging::External => None,
+            _ => Self::at_name(cursor.past_key(Self::TAG)?),
+        }
+    }
+
+    fn late_tag<'a>(&self, text: &'a str) -> Option<Guess<'a>> {
+        self.tag
+            .find_iter(text.as_bytes())
+            .take(TRIES)
+            .find_map(|at| {
+                let cursor = ObjectCursor::at(text, at.checked_sub(1)?).past_key(Self::TAG)?;
+                Some(Guess {
+                    rest: None,
+                    ..Self::at_name(cursor)?
+                })
+            })
+    }
+
+    #[inline(always)]
+    fn at_name(mut cursor: ObjectCursor<'_>) -> Option<Guess<'_>> {
+        let name = cursor.plain_string()?;
+        Self::at_version(name, (E::SCHEMA.find)(name)?, cursor)
+    }
+
+    #[inline(always)]
+    fn at_version<'a>(name: &'a str, kind: usize, cursor: ObjectCursor<'a>) -> Option<Guess<'a>> {
+        let Some(mut cursor) = cursor.past_key(E::SCHEMA.version_key()) else {
+            return Some(Guess {
+                name,
+                kind,
+                version: None,
+                rest: Some(cursor),
+            });
+        };
+        Some(Guess {
+            name,
+            kind,
+            version: Some(cursor.version()?),
+            rest: Some(cursor),
+        })
+    }
+
+    /// The last thing in the line that looks like a version.
+    #[inline]
+    pub(super) fn version_anywhere(&self, text: &str) -> Option<u32> {
+        let version = |at| {
+            ObjectCursor::at(text, at)
+                .past_key(E::SCHEMA.version_key())?
+                .version()
+        };
+        self.version_key
+            .find_iter(text.as_bytes())
+            .filter_map(version)
+            .last()
+    }
+
+    #[cfg(feature = "std")]
+    #[inline]
+    pub(super) fn mentions_version(&self, text: &str) -> bool {
+        self.version_key.find(text.as_bytes()).is_some()
+    }
+}

@@ -1,0 +1,249 @@
+//! What the three layouts share: checking the tag and the version, and reading a payload.
+
+use alloc::borrow::Cow;
+use core::fmt;
+use core::marker::PhantomData;
+
+use serde::Deserialize;
+use serde::de::{
+    DeserializeOwned, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Visitor,
+};
+
+use super::error::without_position;
+use super::key_filter::{KeyFilter, TakeKeys};
+use crate::event::object::Text;
+use crate::event::schema::{Route, Want};
+use crate::event::{EventSourced, Unknown};
+
+/// The part of an enum's derive that knows each version's struct.
+pub trait Versions: EventSourced {
+    /// What `#[serde(expecting)]` says that a payload is.
+    const EXPECTING: &'static str = "an object with the event's fields";
+
+    fn version<'de, P: Payload<'de>>(
+        kind: usize,
+        version: u32,
+        payload: P,
+        stored: &mut Self::Stored,
+    ) -> Result<(), P::Error>;
+
+    /// The `unknown` or `other` variant, if there is one.
+    fn fallback(unknown: &Unknown) -> Self::Stored;
+}
+
+/// Where a kind's own data is, in any layout.
+pub trait Payload<'de> {
+    type Error: Error;
+
+    /// Reads a version that has named fields, or none.
+    fn fields<T: DeserializeOwned>(self) -> Result<T, Self::Error>;
+
+    /// Reads a newtype or tuple version.
+    fn value<T: DeserializeOwned>(self) -> Result<T, Self::Error>;
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "no fields")]
+pub struct Empty {}
+
+#[derive(Deserialize)]
+#[serde(expecting = "no fields", deny_unknown_fields)]
+pub struct StrictlyEmpty {}
+
+/// The line is not what its route says. An exact look at it follows, so nobody reads this.
+#[cold]
+pub fn misrouted<E: Error>() -> E {
+    E::custom("the tag or the version is not where it was expected")
+}
+
+/// Reads a line of no known kind, whose fields are in the route already.
+pub(super) fn fallback<'de, E: Versions, A: MapAccess<'de>>(
+    unknown: &Unknown,
+    mut map: A,
+    stored: &mut E::Stored,
+) -> Result<(), A::Error> {
+    while map.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
+    *stored = E::fallback(unknown);
+    Ok(())
+}
+
+/// Holds a line's tag and version against its route.
+pub(super) struct Heading<'r> {
+    pub route: &'r Route<'r>,
+    tagged: bool,
+    versioned: bool,
+}
+
+impl<'r> Heading<'r> {
+    #[inline]
+    pub(super) fn new(route: &'r Route<'r>) -> Self {
+        Self {
+            route,
+            tagged: route.passed.tag,
+            versioned: route.passed.version,
+        }
+    }
+
+    #[inline]
+    pub(super) fn tag<'de, A: MapAccess<'de>>(&mut self, map: &mut A) -> Result<(), A::Error> {
+        if map.next_value::<Text<'_>>()?.0 != self.route.name {
+            return Err(misrouted());
+        }
+        self.saw_tag()
+    }
+
+    #[inline]
+    pub(super) fn saw_tag<E: Error>(&mut self) -> Result<(), E> {
+        if core::mem::replace(&mut self.tagged, true) {
+            Err(misrouted())
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline]
+    pub(super) fn version<'de, A: MapAccess<'de>>(&mut self, map: &mut A) -> Result<(), A::Error> {
+        if core::mem::replace(&mut self.versioned, true)
+            || map.next_value::<u32>()? != self.route.version
+        {
+            return Err(misrouted());
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn finish<E: Error>(&self) -> Result<(), E> {
+        if self.tagged && (self.versioned || self.route.version == 1) {
+            Ok(())
+        } else {
+            Err(misrouted())
+        }
+    }
+}
+
+/// Refuses a key that only a later version has, since its value would give way to a default.
+#[inline]
+pub(super) fn refuse_later<E: Error>(
+    route: &Route<'_>,
+    version_key: &str,
+    key: &str,
+) -> Result<(), E> {
+    match route.later.iter().find(|(name, _)| *name == key) {
+        Some(&(name, since)) => Err(too_early(route, version_key, name, since)),
+        None => Ok(()),
+    }
+}
+
+#[cold]
+fn too_early<E: Error>(route: &Route<'_>, version_key: &str, name: &str, since: u32) -> E {
+    route.blame.set(Some(name.into()));
+    E::custom(format_args!(
+        "this field is declared `since = {since}`, but the line is of an earlier version; \
+         add `\"{version_key}\":{since}` to the line, or if the field appeared without a new version, \
+         declare it with `#[serde(default)]` and no `since`"
+    ))
+}
+
+/// Reads a payload that is a value of its own, as in the adjacent and external layouts.
+pub(super) struct Content<'r, E: Versions>(pub &'r Route<'r>, pub &'r mut E::Stored);
+
+impl<'de, E: Versions> DeserializeSeed<'de> for Content<'_, E> {
+    type Value = ();
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Self::Value, D::Error> {
+        let route = self.0;
+        match route.want {
+            Want::Event => {
+                let later = Later {
+                    route,
+                    version_key: E::SCHEMA.version_key(),
+                    expecting: E::EXPECTING,
+                };
+                E::version(route.kind, route.version, Apart { json, later }, self.1)
+            }
+            _ => IgnoredAny::deserialize(json).map(drop),
+        }
+    }
+}
+
+struct Apart<'r, D> {
+    json: D,
+    later: Later<'r>,
+}
+
+impl<'de, D: Deserializer<'de>> Payload<'de> for Apart<'_, D> {
+    type Error = D::Error;
+
+    #[inline]
+    fn fields<T: DeserializeOwned>(self) -> Result<T, D::Error> {
+        self.json
+            .deserialize_option(Fields(self.later, PhantomData))
+    }
+
+    #[inline]
+    fn value<T: DeserializeOwned>(self) -> Result<T, D::Error> {
+        T::deserialize(self.json)
+    }
+}
+
+struct Later<'r> {
+    route: &'r Route<'r>,
+    version_key: &'static str,
+    expecting: &'static str,
+}
+
+impl<'de> TakeKeys<'de> for Later<'_> {
+    const HIDES_LOG_KEY: bool = false;
+
+    #[inline]
+    fn take<A: MapAccess<'de>>(
+        &mut self,
+        key: Cow<'de, str>,
+        _: &mut A,
+    ) -> Result<Option<Cow<'de, str>>, A::Error> {
+        refuse_later(self.route, self.version_key, &key)?;
+        Ok(Some(key))
+    }
+}
+
+/// Takes `null` for an object with no keys, so that a unit variant can gain fields.
+struct Fields<'r, T>(Later<'r>, PhantomData<T>);
+
+impl<'de, T: DeserializeOwned> Visitor<'de> for Fields<'_, T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.expecting)
+    }
+
+    fn visit_none<E: Error>(self) -> Result<T, E> {
+        let empty = serde_json::Deserializer::from_str("{}").deserialize_map(self);
+        empty.map_err(|error| E::custom(without_position(&error)))
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<T, E> {
+        self.visit_none()
+    }
+
+    #[inline]
+    fn visit_some<D: Deserializer<'de>>(self, json: D) -> Result<T, D::Error> {
+        json.deserialize_map(self)
+    }
+
+    #[inline]
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+        T::deserialize(&mut KeyFilter::new(map, self.0))
+    }
+}
+
+/// Passes over a key beside the payload that this build does not know, unless the enum denies it.
+pub(super) fn stray<'de, E: Versions, A: MapAccess<'de>>(
+    key: &str,
+    map: &mut A,
+) -> Result<(), A::Error> {
+    if E::SCHEMA.kinds.denies_unknown {
+        return Err(A::Error::custom(format_args!("unknown field `{key}`")));
+    }
+    map.next_value::<IgnoredAny>().map(drop)
+}

@@ -1,0 +1,397 @@
+//! Verified lines, not yet decoded. Every reader of a file is built on these.
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use super::blocks::{BYTE_ORDER_MARK, Blocks, ByteSource, Filled};
+use super::chain::{Chain, Place};
+use super::file::OpenFile;
+use super::key::LogKey;
+use super::line_error::{LineError, is_cut_short};
+use super::tail::Tail;
+use crate::error::{Error, ErrorKind, InFile, MAX_EVENT_LEN};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Options {
+    pub(crate) max_line_len: usize,
+    /// Strip `_log` keys without checking them.
+    pub(crate) ignore_log: bool,
+    /// Give an error for each line of an unfinished batch, in place of passing over it.
+    pub(crate) report_unfinished: bool,
+}
+
+/// A place that one [`Lines`] can return to without losing count of lines.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    pub(crate) place: Place,
+    newlines: u64,
+}
+
+/// A cursor over the lines of a file or a stream: [`advance`](Lines::advance), then look.
+///
+/// Unless an error [ends reading](Error::ends_reading), it goes on and gives every sound line.
+pub(crate) struct Lines<R = File> {
+    pub(crate) options: Options,
+    pub(super) blocks: Blocks<R>,
+    pub(super) chain: Chain,
+    path: Option<PathBuf>,
+    /// Lines from this offset on are checked and not given, as their batch is unfinished.
+    pub(crate) committed: u64,
+    /// The batch at `committed` was reported as too long, and lines are given again after it.
+    in_long_batch: bool,
+    /// Where the next line starts in the block.
+    next: usize,
+    pub(super) newlines: u64,
+    /// The bytes before the start, whose lines are counted only if an error needs a number.
+    pub(super) uncounted: u64,
+    lines_before: std::sync::OnceLock<u64>,
+    number: u64,
+    span: Range<usize>,
+    /// The length of the current line's key, which the next line's most likely shares.
+    key_len: Option<usize>,
+    /// The current line with its key taken out, which is quicker than parsing past the key.
+    unkeyed: String,
+}
+
+impl Lines {
+    /// The lines that `path` has now. Anything but a regular file is read as a stream.
+    pub(crate) fn open(path: &Path) -> Result<Lines, Error> {
+        let file = File::open(path).in_file(path)?;
+        let metadata = file.metadata().in_file(path)?;
+        if metadata.is_dir() {
+            return Err(std::io::ErrorKind::IsADirectory.into()).in_file(path);
+        }
+        if !metadata.is_file() {
+            let path = Some(path.to_owned());
+            return Ok(Lines {
+                path,
+                ..Lines::stream(file)
+            });
+        }
+        let (file, tail) = Tail::for_reader(OpenFile::new(Ok(file), path)?)?;
+        Ok(Lines::between(&file, Place::START, tail.len).ending_in(&tail))
+    }
+
+    /// The lines of `file` from `start` to the offset `end`.
+    pub(crate) fn between(file: &OpenFile, start: Place, end: u64) -> Lines {
+        let source = ByteSource::File {
+            file: file.clone(),
+            next: start.offset,
+            end,
+        };
+        Lines::new(source, start)
+    }
+
+    /// Takes from `tail` where the last whole batch ends, and whether the lines have keys. Lines
+    /// without keys are not hashed, so their places have no digest.
+    pub(crate) fn ending_in(mut self, tail: &Tail) -> Lines {
+        self.committed = tail.committed;
+        self.chain.digest = self.chain.digest.filter(|_| tail.keyed);
+        self
+    }
+
+    /// Reads on to `place`, and says whether the lines up to it are those that it was taken after.
+    pub(crate) fn reaches(&mut self, place: Place) -> Result<bool, Error> {
+        while self.offset() < place.offset {
+            match self.advance() {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(error) if error.ends_reading() => return Err(error),
+                Err(_) => return Ok(false),
+            }
+        }
+        let reached = self.place();
+        Ok((reached.position, reached.digest) == (place.position, place.digest))
+    }
+
+    /// Goes back to `mark` and reads on to the offset `end`.
+    pub(crate) fn resume(&mut self, mark: Mark, end: u64) {
+        self.jump(mark.place.offset, Chain::at(mark.place), mark.newlines)
+            .up_to(end);
+    }
+
+    pub(crate) fn mark(&self) -> Mark {
+        Mark {
+            place: self.place(),
+            newlines: self.newlines,
+        }
+    }
+}
+
+impl<R: Read> Lines<R> {
+    pub(crate) fn stream(reader: R) -> Self {
+        Lines::new(ByteSource::Stream(reader), Place::START)
+    }
+
+    fn new(source: ByteSource<R>, start: Place) -> Self {
+        Lines {
+            options: Options {
+                max_line_len: MAX_EVENT_LEN,
+                ignore_log: false,
+                report_unfinished: false,
+            },
+            blocks: Blocks::new(source, start.offset),
+            chain: Chain::at(start),
+            path: None,
+            committed: u64::MAX,
+            in_long_batch: false,
+            next: 0,
+            newlines: 0,
+            uncounted: start.offset,
+            lines_before: std::sync::OnceLock::new(),
+            number: 0,
+            span: 0..0,
+            key_len: None,
+            unkeyed: String::new(),
+        }
+    }
+
+    /// Goes to `offset`, with nothing to read until [`up_to`](Lines::up_to) says how far.
+    pub(super) fn jump(&mut self, offset: u64, chain: Chain, newlines: u64) -> &mut Self {
+        self.blocks.restart(offset, offset);
+        (self.next, self.chain, self.newlines) = (0, chain, newlines);
+        // `chain` may come from a key that has not been verified. Without `key_len`, the next line
+        // gets the full check, which compares its position with that of `chain`.
+        self.key_len = None;
+        self
+    }
+
+    /// Reads on from the current line to the offset `end`.
+    pub(crate) fn up_to(&mut self, end: u64) -> &mut Self {
+        self.blocks.restart(self.offset(), end);
+        self.next = 0;
+        self
+    }
+
+    /// Moves to the next stored line, or gives `false` at the end.
+    #[inline]
+    pub(crate) fn advance(&mut self) -> Result<bool, Error> {
+        while self.advance_unchecked()? {
+            if let Err(error) = self.check(self.is_terminated()) {
+                if let LineError::Gap { .. } = error {
+                    // What is wrong lies before this line, which is read again and kept.
+                    (self.next, self.newlines) = (self.span.start, self.number - 1);
+                }
+                return Err(self.line_error(&error));
+            }
+            if self.blocks.offset + (self.span.start as u64) < self.committed
+                || self.options.ignore_log
+            {
+                return Ok(true);
+            }
+            self.pass_over()?;
+        }
+        Ok(false)
+    }
+
+    /// Moves to the next line that is not blank, whatever it holds.
+    #[inline]
+    pub(crate) fn advance_unchecked(&mut self) -> Result<bool, Error> {
+        loop {
+            if self.next == self.blocks.text.len() {
+                if self.fill()? {
+                    continue;
+                }
+                return Ok(false);
+            }
+            let start = self.next;
+            let rest = &self.blocks.text.as_bytes()[start..];
+            let newline = memchr::memchr(b'\n', rest);
+            let untrimmed = rest[..newline.unwrap_or(rest.len())].trim_ascii_end();
+            let line = untrimmed.trim_ascii_start();
+            self.span = start + untrimmed.len() - line.len()..start + untrimmed.len();
+            self.next += newline.map_or(rest.len(), |newline| newline + 1);
+            self.number = self.newlines + 1;
+            self.newlines += u64::from(newline.is_some());
+            if !line.is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Whether a newline ends the current line.
+    #[inline]
+    pub(crate) fn is_terminated(&self) -> bool {
+        self.newlines == self.number
+    }
+
+    /// Leaves out the current line, whose batch is unfinished or too long.
+    #[cold]
+    fn pass_over(&mut self) -> Result<(), Error> {
+        if self.in_long_batch {
+            if self.key().is_none_or(|key| key.rest == 0) {
+                (self.in_long_batch, self.committed) = (false, u64::MAX);
+            }
+        } else if self.options.report_unfinished || self.key_len.is_none() {
+            let error = LineError::of_bytes(self.text().as_bytes());
+            return Err(self.line_error(&error.unwrap_or(LineError::Unfinished)));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn check(&mut self, terminated: bool) -> Result<(), LineError> {
+        let line = &self.blocks.text.as_bytes()[self.span.clone()];
+        let usual = terminated && !self.blocks.patched && line.len() <= self.options.max_line_len;
+        if !(usual && self.chain.admit_usual(line, self.key_len)) {
+            self.check_in_full(terminated)?;
+        }
+        if let Some(key_len) = self.key_len {
+            self.unkeyed.clear();
+            self.unkeyed
+                .push_str(&self.blocks.text[self.span.start..self.span.end - key_len]);
+            self.unkeyed.push('}');
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn check_in_full(&mut self, terminated: bool) -> Result<(), LineError> {
+        let line = &self.blocks.text.as_bytes()[self.span.clone()];
+        let (body, key) = LogKey::parse(line).unzip();
+        self.key_len = None;
+        if body.map_or(line.len(), |body| body + 1) > self.options.max_line_len {
+            return Err(self
+                .chain
+                .reject(LineError::TooLong(self.options.max_line_len)));
+        }
+        if !terminated && key.is_none() && is_cut_short(line) {
+            return Err(self.chain.reject(LineError::CutShort));
+        }
+        if self.blocks.patched
+            && let Some(error) = LineError::of_bytes(line)
+        {
+            return Err(self.chain.reject(error));
+        }
+        if self.options.ignore_log {
+            self.chain.position += 1;
+        } else {
+            let admitted = self.chain.admit(line, key.as_ref());
+            admitted.map_err(|error| LineError::of_bytes(line).unwrap_or(error))?;
+        }
+        self.key_len = body.map(|body| line.len() - body);
+        Ok(())
+    }
+
+    #[cold]
+    fn fill(&mut self) -> Result<bool, Error> {
+        let Options {
+            max_line_len,
+            ignore_log,
+            ..
+        } = self.options;
+        self.next = 0;
+        self.number = self.newlines + 1;
+        match self.blocks.fill(max_line_len, !ignore_log) {
+            Ok(Filled::Lines) => {}
+            Ok(Filled::Unfinished) => self.committed = self.blocks.offset,
+            Ok(Filled::BatchTooLong) if self.in_long_batch => {}
+            Ok(Filled::BatchTooLong) => {
+                (self.in_long_batch, self.committed) = (true, self.blocks.offset);
+                return Err(self.line_error(&LineError::BatchTooLong));
+            }
+            Ok(Filled::End) => return Ok(false),
+            Ok(Filled::TooLong) => {
+                let error = self.chain.reject(LineError::TooLong(max_line_len));
+                return Err(self.line_error(&error));
+            }
+            Err(error) => return Err(self.on_line(self.number, Error::io(error))),
+        }
+        if self.blocks.offset == 0 && self.blocks.text.as_bytes().starts_with(BYTE_ORDER_MARK) {
+            self.next = BYTE_ORDER_MARK.len();
+        }
+        Ok(true)
+    }
+
+    /// The count of stored lines up to and including the current one.
+    #[inline]
+    pub(crate) fn position(&self) -> u64 {
+        self.chain.position
+    }
+
+    /// The number of the current line, from 1 at the place where reading began.
+    pub(crate) fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// The current line's `_log` key.
+    pub(crate) fn key(&self) -> Option<LogKey> {
+        self.key_len?;
+        LogKey::parse(self.blocks.text[self.span.clone()].as_bytes()).map(|(_, key)| key)
+    }
+
+    /// The current line without its key. Its syntax is unchecked, unless it has a checksum.
+    #[inline]
+    pub(crate) fn text(&self) -> &str {
+        match self.key_len {
+            Some(_) => &self.unkeyed,
+            None => &self.blocks.text[self.span.clone()],
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_checksummed(&self) -> bool {
+        self.key_len.is_some() && !self.options.ignore_log
+    }
+
+    /// The offset just past the current line.
+    pub(crate) fn offset(&self) -> u64 {
+        self.blocks.offset + self.next as u64
+    }
+
+    /// The place just past the current line. See [`Lines::ending_in`] about its digest.
+    pub(crate) fn place(&self) -> Place {
+        let Chain {
+            position,
+            digest,
+            keyed,
+            ..
+        } = self.chain;
+        Place {
+            offset: self.offset(),
+            position,
+            digest: digest.unwrap_or_default(),
+            keyed,
+        }
+    }
+
+    /// Turns a failure to decode the current line into a located error.
+    #[cold]
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        let unreadable = matches!(
+            error.kind(),
+            ErrorKind::Damage | ErrorKind::CutOff | ErrorKind::WrongShape
+        );
+        match unreadable
+            .then(|| LineError::of_text(self.text()))
+            .flatten()
+        {
+            Some(cause) => self.line_error(&cause),
+            None => self.on_line(self.number, error),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn line_error(&self, error: &LineError) -> Error {
+        self.on_line(self.number, Error::new(error.kind(), error))
+    }
+
+    /// Gives `error` the path, and the line whose [`number`](Lines::number) was `number`.
+    pub(crate) fn on_line(&self, number: u64, error: Error) -> Error {
+        let ByteSource::File { file, .. } = &self.blocks.source else {
+            let error = error.on_line(number);
+            return match &self.path {
+                Some(path) => error.in_file(path),
+                None => error,
+            };
+        };
+        let error = error.in_file(file.path());
+        let before = self.lines_before.get().copied();
+        match before.or_else(|| file.newlines_before(self.uncounted).ok()) {
+            Some(before) => error.on_line(self.lines_before.get_or_init(|| before) + number),
+            None => error,
+        }
+    }
+}
