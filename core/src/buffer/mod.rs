@@ -189,11 +189,8 @@ impl<E: EventSourced + Clone, S: Clone> Clone for Buffer<E, S> {
 
 impl<E, S: fmt::Debug> fmt::Debug for Buffer<E, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.fold.is_poisoned() {
-            return f.write_str("Buffer(poisoned)");
-        }
         f.debug_struct("Buffer")
-            .field("state", self.fold.state())
+            .field("fold", &self.fold)
             .field("recent", &self.window.recent().len())
             .field("evicted", &self.window.evicted())
             .finish_non_exhaustive()

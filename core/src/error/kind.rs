@@ -18,7 +18,8 @@ pub enum ErrorKind {
     Upcast,
     /// The input is longer, or more deeply nested, than the limit.
     TooLarge,
-    /// The event was not written, because it would not have read back equal.
+    /// Nothing was done, because it would break a promise, as would writing an event that does not
+    /// read back equal.
     Refused,
     /// Another writer has the log open.
     Locked,

@@ -43,6 +43,8 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
+    /// The message has several lines, in which any text from an event is escaped already.
+    is_report: bool,
     #[cfg(feature = "std")]
     io: Option<Arc<io::Error>>,
     #[cfg(feature = "std")]
@@ -96,6 +98,7 @@ impl Error {
         Self(Box::new(Details {
             kind,
             message: message.to_string(),
+            is_report: false,
             #[cfg(feature = "std")]
             io: None,
             #[cfg(feature = "std")]
@@ -106,6 +109,13 @@ impl Error {
             version: None,
             field: None,
         }))
+    }
+
+    /// The lock's refusal, which is shown exactly as it is given.
+    pub(crate) fn report(message: String) -> Self {
+        let mut error = Self::new(ErrorKind::Refused, message);
+        error.0.is_report = true;
+        error
     }
 
     /// Names the event's kind. The empty name is that of a struct with versions, which has no tag.
@@ -167,6 +177,9 @@ impl Error {
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.is_report {
+            return f.write_str(self.message());
+        }
         let path: Option<alloc::borrow::Cow<'_, str>> = cfg_select! {
             feature = "std" => self.path().map(Path::to_string_lossy),
             _ => None,

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::answer::{Answer, Panic, guarded};
 use super::console::Progress;
+use crate::event::EventSourced;
 use crate::testing::projection::{Cursor, Projection};
 
 pub(super) struct Lane<E> {
@@ -28,19 +29,19 @@ pub(super) enum Bug {
     PanicAt(String),
 }
 
-impl<E: 'static> Lane<E> {
-    pub(super) fn new<M: 'static>(
+impl<E: EventSourced> Lane<E> {
+    pub(super) fn new<M: 'static, P: Projection<E, M, Answer: Serialize + Any> + 'static>(
         name: &'static str,
         code: &'static str,
         is_invariant: bool,
-        projection: impl Projection<E, M, Answer: Serialize + Any> + 'static,
+        projection: P,
     ) -> Self {
         let projection = Box::new(Typed(projection, PhantomData));
         Self {
             name,
             code,
             is_invariant,
-            is_query: projection.is_query(),
+            is_query: P::IS_QUERY,
             projection,
             lag_explained: Once::new(),
         }
@@ -91,17 +92,12 @@ pub(super) trait Run<E> {
 }
 
 trait Erased<E> {
-    fn is_query(&self) -> bool;
     fn start(&self) -> Box<dyn Run<E> + '_>;
 }
 
 struct Typed<P, M>(P, PhantomData<M>);
 
-impl<E: 'static, M, P: Projection<E, M, Answer: Serialize + Any>> Erased<E> for Typed<P, M> {
-    fn is_query(&self) -> bool {
-        P::IS_QUERY
-    }
-
+impl<E: EventSourced, M, P: Projection<E, M, Answer: Serialize + Any>> Erased<E> for Typed<P, M> {
     fn start(&self) -> Box<dyn Run<E> + '_> {
         Box::new(Guarded {
             cursor: Cursor::new(&self.0),
@@ -122,7 +118,9 @@ struct Guarded<'p, E, M, P: Projection<E, M>> {
     unreported: Option<Panic>,
 }
 
-impl<E, M, P: Projection<E, M, Answer: Serialize + Any>> Run<E> for Guarded<'_, E, M, P> {
+impl<E: EventSourced, M, P: Projection<E, M, Answer: Serialize + Any>> Run<E>
+    for Guarded<'_, E, M, P>
+{
     fn feed(&mut self, events: &[E]) {
         if let Err(panic) = guarded(|| self.cursor.feed(events)) {
             self.unreported = Some(panic);

@@ -162,9 +162,12 @@ impl<E: EventSourced> Inspector<E> {
         };
 
         match args.command {
-            Command::State { input, at } => watch::state(open(input)?, &lanes, at, console),
+            Command::State { input, at } => {
+                watch::timeline(open(input)?, &lanes, (None, at), console)
+            }
             Command::Timeline { input, range } => {
-                watch::timeline(open(input)?, &lanes, range.checked()?, console)
+                let (source, args::Range { from, to }) = (open(input)?, range.checked()?);
+                watch::timeline(source, &lanes, (Some(from), to), console)
             }
             Command::Follow { file, from } => watch::follow(file, memory, &lanes, from, console),
             Command::Why {

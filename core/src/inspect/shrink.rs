@@ -179,7 +179,7 @@ fn from_crate(path: &Path) -> Option<PathBuf> {
     (shared > 1).then(|| up.chain(path.components().skip(shared)).collect())
 }
 
-fn bug_after<E: 'static>(lane: &Lane<E>, events: &[E]) -> Option<Bug> {
+fn bug_after<E: EventSourced>(lane: &Lane<E>, events: &[E]) -> Option<Bug> {
     let mut run = lane.start();
     run.feed(events);
     lane.bug(&run.probe(events))

@@ -30,7 +30,6 @@ pub(super) struct Source<E> {
 /// Shows how far reading is, and notes the bad lines that the user asked to read past.
 pub(super) struct Reporter {
     progress: Progress,
-    calls: u64,
     pub(super) skip_bad_lines: bool,
     /// The bad lines since the last line that was held.
     open_gap: Option<Gap>,
@@ -52,10 +51,7 @@ impl Listener for Reporter {
     }
 
     fn progress(&mut self, offset: u64) {
-        self.calls += 1;
-        if self.calls.is_multiple_of(64) {
-            self.progress.reach(offset);
-        }
+        self.progress.reach(offset);
     }
 }
 
@@ -127,7 +123,6 @@ impl<E: EventSourced> Source<E> {
         progress.begin("reading", len.map(|metadata| metadata.len()));
         let reporter = Reporter {
             progress,
-            calls: 0,
             skip_bad_lines: input.skip_bad_lines,
             open_gap: None,
         };

@@ -1,6 +1,7 @@
 //! `state`, `timeline` and `follow`: the answers, and their changes.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
@@ -20,35 +21,25 @@ use super::source::{self, Source};
 use crate::codec::StoredLine;
 use crate::event::EventSourced;
 use crate::jsonl::driver::{Driver, LineSource, Listener};
+use crate::lines::Place;
+use crate::lines::file::OpenFile;
 use crate::log::Follower;
 
 const POLL: Duration = Duration::from_millis(50);
 
-pub(super) fn state<E: EventSourced>(
-    mut source: Source<E>,
-    lanes: &[&Lane<E>],
-    at: Option<u64>,
-    console: &mut Console,
-) -> Result<(), Failure> {
-    let mut watch = Watch::new(lanes, source.memory, None, console);
-    while source.next_until(at)? {
-        watch.take(&mut source.driver, console)?;
-    }
-    source.reached(at)?;
-    watch.finish(console)
-}
-
+/// Prints the answers just before the position `from`, and each change from there to `to`. Without
+/// `from`, it prints only the answers at the end.
 pub(super) fn timeline<E: EventSourced>(
     mut source: Source<E>,
     lanes: &[&Lane<E>],
-    range: Range,
+    (from, to): (Option<u64>, Option<u64>),
     console: &mut Console,
 ) -> Result<(), Failure> {
-    let mut watch = Watch::new(lanes, source.memory, Some(range.from), console);
-    while source.next_until(range.to)? {
+    let mut watch = Watch::new(lanes, source.memory, from, console);
+    while source.next_until(to)? {
         watch.take(&mut source.driver, console)?;
     }
-    source.reached(range.start())?;
+    source.reached(from.map_or(to, |from| Range { from, to }.start()))?;
     watch.finish(console)
 }
 
@@ -76,7 +67,8 @@ pub(super) fn follow<E: EventSourced>(
         return watch.finish(console);
     };
     source::guard(Some(&path))?;
-    let mut driver = Driver::new(Follower::open(&path)?);
+    let file = OpenFile::new(File::open(&path), &path)?;
+    let mut driver = Driver::new(Follower::new(file, Place::START)?);
     let mut watch = Watch::new(lanes, memory, from, console);
     loop {
         while driver.next_line()? {
@@ -191,7 +183,7 @@ impl<'a, E: EventSourced> Watch<'a, E> {
     }
 }
 
-pub(super) fn print_answer<E: 'static>(
+pub(super) fn print_answer<E: EventSourced>(
     lane: &Lane<E>,
     answer: &Answer,
     console: &mut Console,
@@ -222,7 +214,7 @@ pub(super) fn print_answer<E: 'static>(
 }
 
 /// Prints how one answer changed, under the event that changed it.
-pub(super) fn print_edits<E: 'static>(
+pub(super) fn print_edits<E: EventSourced>(
     lane: &Lane<E>,
     (was, now): (&Answer, &Answer),
     console: &mut Console,
@@ -262,7 +254,7 @@ pub(super) fn label(line: &StoredLine<'_>) -> String {
     }
 }
 
-fn print_change<E: 'static>(
+fn print_change<E: EventSourced>(
     line: &StoredLine<'_>,
     tracks: &[Track<'_, E>],
     console: &mut Console,

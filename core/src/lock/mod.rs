@@ -20,6 +20,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
+pub use crate::error::Error;
 use crate::event::EventSourced;
 use crate::event::schema::Lock;
 
@@ -33,14 +34,14 @@ use crate::event::schema::Lock;
 pub fn check<E: EventSourced>() -> Result<(), Error> {
     let Some(lock) = E::SCHEMA.lock else {
         let name = core::any::type_name::<E>();
-        return Err(Error(format!(
+        return Err(Error::report(format!(
             "`{name}` has no lock; give it one with `#[event(lock = \"events.lock\")]`"
         )));
     };
     let today = render::lines::<E>();
     cfg_select! {
-        feature = "std" => check_files::<E>(lock, &today).map_err(Error),
-        _ => check_shapes(lock, lock.path, &today).map_err(Error),
+        feature = "std" => check_files::<E>(lock, &today).map_err(Error::report),
+        _ => check_shapes(lock, lock.path, &today).map_err(Error::report),
     }
 }
 
@@ -90,21 +91,3 @@ fn check_shapes(lock: &Lock, path: impl fmt::Display, today: &[String]) -> Resul
         missing.join("\n    "),
     ))
 }
-
-/// Something is not frozen yet, could not be frozen, or no longer reads as it was frozen.
-pub struct Error(String);
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-/// As `Display`, so that `unwrap` and `?` in `main` show the lines.
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl core::error::Error for Error {}

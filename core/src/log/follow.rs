@@ -29,14 +29,7 @@ pub(crate) struct Follower {
 }
 
 impl Follower {
-    /// Follows a log or a plain file from its start.
-    #[cfg(feature = "inspect")]
-    pub(crate) fn open(path: &std::path::Path) -> Result<Follower, Error> {
-        let file = OpenFile::new(std::fs::File::open(path), path)?;
-        Follower::new(file, Place::START)
-    }
-
-    pub(super) fn new(file: OpenFile, start: Place) -> Result<Follower, Error> {
+    pub(crate) fn new(file: OpenFile, start: Place) -> Result<Follower, Error> {
         let lines = Lines::between(&file, start, start.offset);
         Ok(Follower {
             identity: Identity::of(&file)?,

@@ -1,7 +1,8 @@
 //! Checks that a folder of fixtures shows every version that was ever written.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::path::Path;
+
+use walkdir::WalkDir;
 
 use super::fixture::{Fixture, in_crate};
 use crate::event::EventSourced;
@@ -18,11 +19,12 @@ use crate::event::EventSourced;
 #[track_caller]
 pub fn check_fixtures<E: EventSourced>(folder: impl AsRef<Path>) -> String {
     let folder = in_crate(folder.as_ref());
-    let mut files = Vec::new();
-    if let Err(error) = find_files(&folder, &mut files) {
-        panic!("cannot list {}: {error}", folder.display());
-    }
-    files.sort();
+    let entries = WalkDir::new(&folder).follow_links(true).sort_by_file_name();
+    let files = entries.into_iter().map(|entry| match entry {
+        Ok(entry) => entry.into_path(),
+        Err(error) => panic!("cannot list {}: {error}", folder.display()),
+    });
+    let files = files.filter(|path| path.is_file() && path.extension() == Some("jsonl".as_ref()));
 
     let kinds = E::SCHEMA.kinds.variants;
     let mut examples: Vec<_> = kinds
@@ -57,21 +59,6 @@ pub fn check_fixtures<E: EventSourced>(folder: impl AsRef<Path>) -> String {
         folder.display()
     );
     upcasts
-}
-
-fn find_files(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if path.is_dir() {
-            find_files(&path, files)?;
-        } else if path
-            .extension()
-            .is_some_and(|extension| extension == "jsonl")
-        {
-            files.push(path);
-        }
-    }
-    Ok(())
 }
 
 fn upcast<E: EventSourced>(stored: &str, events: &[E]) -> String {

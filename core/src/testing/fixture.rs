@@ -93,8 +93,8 @@ impl<E: EventSourced> Fixture<E> {
         P: Projection<E, M, Answer: PartialEq<X> + Debug>,
         X: Debug,
     {
-        let (run, _) = P::feed(projection.start(), &self.events);
-        let answer = projection.answer(&run, &self.events);
+        let state = projection.start().run(&self.events);
+        let answer = projection.answer(&state, &self.events);
         if *answer == expected {
             return;
         }
@@ -184,13 +184,16 @@ impl<E: EventSourced> Fixture<E> {
         &self,
         projection: &P,
     ) -> impl Iterator<Item = Option<Change<P::Answer>>> {
-        let mut cursor = Cursor::new(projection);
+        let (mut cursor, mut last) = (Cursor::new(projection), None);
         let steps = self.lines().map(|(line, events)| (line.end, events));
         let steps = [(0, &[][..])].into_iter().chain(steps).enumerate();
         steps.map(move |(read, (end, events))| {
             let replayed = catch_unwind(AssertUnwindSafe(|| {
                 cursor.feed(events);
-                Some((read, cursor.change(&self.events[..end])?.clone()))
+                let copy_if_new =
+                    |answer: &P::Answer| (last.as_ref() != Some(answer)).then(|| answer.clone());
+                let answer = cursor.peek(&self.events[..end], copy_if_new)??;
+                Some((read, last.insert(answer).clone()))
             }));
             replayed.unwrap_or_else(|panic| {
                 eprintln!("the projection panicked at {}", self.place(read));

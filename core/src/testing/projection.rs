@@ -1,6 +1,7 @@
 //! Queries and folds behind one trait, and a cursor that follows the answer of either.
 
 use std::borrow::Cow;
+use std::mem;
 
 use crate::event::EventSourced;
 use crate::fold::{Fold, IntoFold};
@@ -24,23 +25,19 @@ pub trait Projection<E, M> {
     /// What the projection derives.
     type Answer: Clone + PartialEq;
 
-    /// What is carried from one event to the next.
+    /// The state of the fold. A query's is `()`.
     #[doc(hidden)]
-    type Run;
+    type State;
 
     /// Whether `answer` looks at the history.
     #[doc(hidden)]
-    const IS_QUERY: bool;
+    const IS_QUERY: bool = false;
 
     #[doc(hidden)]
-    fn start(&self) -> Self::Run;
-
-    /// Also says whether `events` can have changed the answer.
-    #[doc(hidden)]
-    fn feed(run: Self::Run, events: &[E]) -> (Self::Run, bool);
+    fn start(&self) -> Fold<E, Self::State>;
 
     #[doc(hidden)]
-    fn answer<'a>(&self, run: &'a Self::Run, history: &[E]) -> Cow<'a, Self::Answer>;
+    fn answer<'a>(&self, state: &'a Self::State, history: &[E]) -> Cow<'a, Self::Answer>;
 }
 
 pub struct Query;
@@ -48,15 +45,13 @@ pub struct State;
 pub struct Summary;
 
 #[diagnostic::do_not_recommend]
-impl<E, A: Clone + PartialEq, F: Fn(&[E]) -> A> Projection<E, Query> for F {
+impl<E: EventSourced, A: Clone + PartialEq, F: Fn(&[E]) -> A> Projection<E, Query> for F {
     type Answer = A;
-    type Run = ();
+    type State = ();
     const IS_QUERY: bool = true;
 
-    fn start(&self) {}
-
-    fn feed((): (), events: &[E]) -> ((), bool) {
-        ((), !events.is_empty())
+    fn start(&self) -> Fold<E, ()> {
+        Fold::new(())
     }
 
     fn answer<'a>(&self, (): &'a (), history: &[E]) -> Cow<'a, A> {
@@ -71,19 +66,14 @@ where
     T: IntoFold<E, State: Clone + PartialEq> + Clone,
 {
     type Answer = T::State;
-    type Run = Fold<E, T::State>;
-    const IS_QUERY: bool = false;
+    type State = T::State;
 
-    fn start(&self) -> Self::Run {
+    fn start(&self) -> Fold<E, T::State> {
         self.clone().into_fold()
     }
 
-    fn feed(run: Self::Run, events: &[E]) -> (Self::Run, bool) {
-        feed_fold(run, events)
-    }
-
-    fn answer<'a>(&self, run: &'a Self::Run, _: &[E]) -> Cow<'a, T::State> {
-        Cow::Borrowed(run.state())
+    fn answer<'a>(&self, state: &'a T::State, _: &[E]) -> Cow<'a, T::State> {
+        Cow::Borrowed(state)
     }
 }
 
@@ -96,81 +86,50 @@ where
     F: Fn(&T::State) -> A,
 {
     type Answer = A;
-    type Run = Fold<E, T::State>;
-    const IS_QUERY: bool = false;
+    type State = T::State;
 
-    fn start(&self) -> Self::Run {
+    fn start(&self) -> Fold<E, T::State> {
         self.0.clone().into_fold()
     }
 
-    fn feed(run: Self::Run, events: &[E]) -> (Self::Run, bool) {
-        feed_fold(run, events)
-    }
-
-    fn answer<'a>(&self, run: &'a Self::Run, _: &[E]) -> Cow<'a, A> {
-        Cow::Owned(self.1(run.state()))
+    fn answer<'a>(&self, state: &'a T::State, _: &[E]) -> Cow<'a, A> {
+        Cow::Owned(self.1(state))
     }
 }
 
-fn feed_fold<E: EventSourced, S>(fold: Fold<E, S>, events: &[E]) -> (Fold<E, S>, bool) {
-    let read = |event: &E| fold.steps().reads(event.kind_index());
-    if events.iter().any(read) {
-        (fold.apply_all(events), true)
-    } else {
-        (fold, false)
-    }
-}
-
-/// One replay of a projection.
+/// One replay of a projection. It gives no more answers once a step has panicked.
 pub(crate) struct Cursor<'p, E, M, P: Projection<E, M>> {
     projection: &'p P,
-    /// `None` once a step has panicked.
-    run: Option<P::Run>,
-    last: Option<P::Answer>,
+    fold: Fold<E, P::State>,
+    /// Whether the answer can have changed since it was last looked at.
     stale: bool,
 }
 
-impl<'p, E, M, P: Projection<E, M>> Cursor<'p, E, M, P> {
+impl<'p, E: EventSourced, M, P: Projection<E, M>> Cursor<'p, E, M, P> {
     pub(crate) fn new(projection: &'p P) -> Self {
         Self {
             projection,
-            run: Some(projection.start()),
-            last: None,
+            fold: projection.start(),
             stale: true,
         }
     }
 
     pub(crate) fn feed(&mut self, events: &[E]) {
-        if let Some(run) = self.run.take() {
-            let (run, read) = P::feed(run, events);
-            self.run = Some(run);
-            self.stale |= read;
+        let is_read = |event: &E| P::IS_QUERY || self.fold.steps().reads(event.kind_index());
+        if !self.fold.is_poisoned() && events.iter().any(is_read) {
+            self.stale = false;
+            self.fold.extend_from_slice(events);
+            self.stale = true;
         }
     }
 
     /// Shows `look` the answer, unless no event since the last look can have changed it.
-    #[cfg(feature = "inspect")]
     pub(crate) fn peek<T>(
         &mut self,
         history: &[E],
         look: impl FnOnce(&P::Answer) -> T,
     ) -> Option<T> {
-        let run = self.run.as_ref().filter(|_| self.stale)?;
-        self.stale = false;
-        Some(look(&self.projection.answer(run, history)))
-    }
-
-    /// The answer, unless it equals the last one given. `history` is all that was fed.
-    pub(crate) fn change(&mut self, history: &[E]) -> Option<&P::Answer> {
-        let run = self.run.as_ref().filter(|_| self.stale)?;
-        self.stale = false;
-        // Taken first, so that whatever follows a panic counts as a change.
-        let last = self.last.take();
-        let answer = self.projection.answer(run, history);
-        if last.as_ref() == Some(&*answer) {
-            self.last = last;
-            return None;
-        }
-        Some(self.last.insert(answer.into_owned()))
+        let state = mem::take(&mut self.stale).then(|| self.fold.state())?;
+        Some(look(&self.projection.answer(state, history)))
     }
 }

@@ -3,6 +3,7 @@
 
 use std::fs::Permissions;
 use std::io;
+use std::mem::DropGuard;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -27,7 +28,7 @@ const SSL_REQUEST: [u8; 8] = [0, 0, 0, 8, 0x04, 0xd2, 0x16, 0x2f];
 /// Dropping it refuses new connections. Those that are open go on.
 pub(super) struct Tunnel {
     folder: TempDir,
-    listener: AbortHandle,
+    _listener: DropGuard<AbortHandle, fn(AbortHandle)>,
 }
 
 impl Tunnel {
@@ -52,18 +53,13 @@ impl Tunnel {
                 tokio::spawn(async move { carry(client, &shared.0, &shared.1).await });
             }
         };
-        let listener = tokio::spawn(accept).abort_handle();
-        Ok(Self { folder, listener })
+        let abort: fn(AbortHandle) = |task| task.abort();
+        let _listener = DropGuard::new(tokio::spawn(accept).abort_handle(), abort);
+        Ok(Self { folder, _listener })
     }
 
     pub(super) fn folder(&self) -> &Path {
         self.folder.path()
-    }
-}
-
-impl Drop for Tunnel {
-    fn drop(&mut self) {
-        self.listener.abort();
     }
 }
 

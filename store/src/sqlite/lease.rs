@@ -1,11 +1,12 @@
 //! Which subscriber is a cursor's active one.
 
 use std::collections::HashMap;
-use std::fs::{File, TryLockError};
+use std::fs::TryLockError;
 use std::io;
+use std::mem::DropGuard;
 use std::sync::Arc;
 
-use tokio::sync::{Mutex, OwnedMutexGuard, watch};
+use tokio::sync::{Mutex, watch};
 
 use super::connect::owner_only;
 
@@ -16,19 +17,8 @@ pub(super) enum Locks {
     Memory(Arc<Mutex<HashMap<i64, Arc<Mutex<()>>>>>),
 }
 
-enum Lock {
-    File(File),
-    Memory { _guard: OwnedMutexGuard<()> },
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing is not enough while a child that is being spawned shares the descriptor.
-        if let Self::File(file) = self {
-            let _ = file.unlock();
-        }
-    }
-}
+/// Whatever gives a lock up when it is dropped.
+type Lock = Box<dyn Send + Sync>;
 
 pub(crate) struct Lease {
     locks: Locks,
@@ -58,9 +48,7 @@ impl Lease {
             }
             Locks::Memory(locks) => {
                 let lock = locks.lock().await.entry(cursor).or_default().clone();
-                lock.try_lock_owned()
-                    .ok()
-                    .map(|_guard| Lock::Memory { _guard })
+                lock.try_lock_owned().ok().map(|guard| Box::new(guard) as _)
             }
         };
         self.held = lock.map(|lock| (cursor, lock));
@@ -84,7 +72,10 @@ impl Lease {
 fn try_lock(path: &str) -> io::Result<Option<Lock>> {
     let file = owner_only().create(true).open(path)?;
     match file.try_lock() {
-        Ok(()) => Ok(Some(Lock::File(file))),
+        // Closing is not enough while a child that is being spawned shares the descriptor.
+        Ok(()) => Ok(Some(Box::new(DropGuard::new(file, |file| {
+            drop(file.unlock())
+        })))),
         Err(TryLockError::WouldBlock) => Ok(None),
         Err(TryLockError::Error(error)) => Err(error),
     }

@@ -2,13 +2,13 @@
 //!
 //! SQLite has no queue of its own: each connection that wants the lock sleeps and tries again.
 
+use std::mem::DropGuard;
 use std::pin::pin;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use foldlog::ErrorKind;
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use sqlx::SqlitePool;
 use tokio::runtime::Handle;
 use tokio::time::{Instant, timeout_at};
@@ -55,9 +55,11 @@ impl WriteQueue {
             // Nothing interrupts a connection that waits for the lock. If this call is given up,
             // the turn lasts until that wait ends, so that writers take one connection in all.
             let begin = async move { Ok((super::begin(connection).await?, turn)) };
-            let mut begin = SpawnIfDropped(Some(begin.boxed()));
-            let begun: sqlx::Result<_> = begin.0.as_mut().expect("it was just set").await;
-            begin.0 = None;
+            let mut begin = DropGuard::new(begin.boxed(), |unfinished| {
+                drop(Handle::try_current().map(|runtime| runtime.spawn(unfinished)));
+            });
+            let begun: sqlx::Result<_> = (&mut *begin).await;
+            drop(DropGuard::dismiss(begin));
             begun
         };
         let begun = self.until_deadline(begin).await??;
@@ -81,17 +83,6 @@ impl WriteQueue {
                 );
                 return Err(Error::new(ErrorKind::Io, message));
             }
-        }
-    }
-}
-
-/// Runs an unfinished future to its end in the background, and drops its result.
-struct SpawnIfDropped<T: Send + 'static>(Option<BoxFuture<'static, T>>);
-
-impl<T: Send + 'static> Drop for SpawnIfDropped<T> {
-    fn drop(&mut self) {
-        if let (Some(future), Ok(runtime)) = (self.0.take(), Handle::try_current()) {
-            runtime.spawn(future);
         }
     }
 }

@@ -15,8 +15,6 @@ mod time;
 mod untagged;
 mod walk;
 
-use std::borrow::Cow;
-
 use self::fields::FieldSet;
 use self::rewrite::{Mode, Plan, Rewriter};
 use super::args::Keep;
@@ -188,10 +186,10 @@ impl<E: EventSourced> Search<'_, E> {
         }
         let mut needed = smallest_subset(everything, |patterns| check(patterns).is_ok());
         needed.sort_unstable();
-        let flags: Vec<_> = (needed.iter())
-            .map(|field| format!("--keep {}", for_shell(field)))
-            .collect();
-        let flags = flags.join(" ");
+        // A field can be named by a key from the log, and the advice is meant to be pasted.
+        let words = needed.iter().flat_map(|field| ["--keep", field]);
+        let flags = shlex::Quoter::new().allow_nul(true).join(words);
+        let flags = flags.expect("only a NUL cannot be quoted");
         let message = match problem {
             Problem::Unloadable { line } => format!(
                 "line {line} would not load once redacted, so nothing was written; add {flags}"
@@ -231,16 +229,4 @@ fn not_pure(problem: &Problem) -> Failure {
             "`{answer}` is not pure: two replays disagree at position {position}; nothing was written"
         ),
     })
-}
-
-/// A field can be named by a key from the log, and the advice is meant to be pasted.
-fn for_shell(word: &str) -> Cow<'_, str> {
-    if word
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "._:-/".contains(c))
-    {
-        word.into()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''")).into()
-    }
 }

@@ -148,7 +148,11 @@ pub(super) fn page<E: EventSourced>(
     Ok((page, shown.len()))
 }
 
-fn change<E: 'static>(read: usize, track: &Track<'_, E>, was: &Answer) -> Result<Change, Failure> {
+fn change<E: EventSourced>(
+    read: usize,
+    track: &Track<'_, E>,
+    was: &Answer,
+) -> Result<Change, Failure> {
     let level = match &track.answer {
         Answer::Value(Value::Bool(flag)) => Some(u8::from(*flag).into()),
         Answer::Value(Value::Number(number)) => Some(number.clone()),

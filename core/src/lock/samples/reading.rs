@@ -7,6 +7,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::codec::Decoder;
 use crate::error::ErrorKind;
+use crate::error::panic::panic_message;
 use crate::event::EventSourced;
 use crate::immutable::derived::InMemory;
 
@@ -36,11 +37,7 @@ pub(super) fn read<E: EventSourced>(line: &str) -> Result<Vec<E>, Failure> {
             field: error.field().unwrap_or_default().into(),
             message: error.to_string(),
         }),
-        Err(panic) => {
-            let formatted = panic.downcast_ref::<String>().map(String::as_str);
-            let message = formatted.or(panic.downcast_ref::<&str>().copied());
-            Err(Failure::Panicked(message.unwrap_or_default().into()))
-        }
+        Err(panic) => Err(Failure::Panicked(panic_message(&*panic).into())),
     }
 }
 
