@@ -4,6 +4,7 @@ mod attributes;
 mod bounds;
 mod envelopes;
 mod evolution;
+mod folds;
 mod hygiene;
 mod immutable;
 mod projections;

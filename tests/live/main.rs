@@ -1,6 +1,7 @@
 //! Tests of `Buffer`, `Live` and checkpoints.
 
 mod buffer;
+mod by_key;
 mod cancel;
 mod chat;
 #[cfg(target_os = "linux")]

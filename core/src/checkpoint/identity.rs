@@ -28,7 +28,7 @@ where
     E: EventSourced,
     S: Immutable + Serialize + DeserializeOwned + 'static,
 {
-    let steps = fold.steps().identities();
+    let steps = &fold.steps().identity.functions;
     if let Some(step) = steps.iter().find(|step| step.size > 0)
         && options.keys.is_empty()
     {

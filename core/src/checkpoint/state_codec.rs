@@ -11,6 +11,7 @@ use super::{Checkpoints, identity, refused};
 use crate::error::Error;
 use crate::event::EventSourced;
 use crate::fold::Fold;
+use crate::fold::identity::KeyStart;
 use crate::immutable::Immutable;
 
 /// Turns the states of one fold into checkpoints, and back.
@@ -22,6 +23,7 @@ pub(crate) struct StateCodec<S> {
     /// These two carry the bounds on `S`, so that the codec's owner need not.
     write: fn(&S, &str, u64) -> Result<String, Error>,
     read: fn(&str) -> Option<S>,
+    key_starts: Vec<KeyStart<S>>,
 }
 
 impl<S> StateCodec<S> {
@@ -39,6 +41,7 @@ impl<S> StateCodec<S> {
             identity: identity::of(fold, options, context)?,
             write: to_json,
             read: |json| serde_json::from_str(json).ok(),
+            key_starts: fold.steps().identity.clone().key_starts,
         })
     }
 
@@ -55,22 +58,33 @@ impl<S> StateCodec<S> {
         max_len: u64,
     ) -> Result<String, Error> {
         let room = max_len.saturating_sub(attachment.len() as u64);
-        let text = (self.write)(state, "state", room)? + "\n" + attachment;
-        let seal = self.seal(&text);
-        Ok(text + "\n" + &seal)
+        let json = (self.write)(state, "state", room)?;
+        let seal = self.seal(&json, attachment)?;
+        Ok([&json, attachment, &seal].join("\n"))
     }
 
     /// The state and the attachment, if `checkpoint` is intact and was written for this fold.
     pub(crate) fn decode<'a>(&self, checkpoint: &'a str) -> Option<(S, &'a str)> {
         let (text, seal) = checkpoint.rsplit_once('\n')?;
-        let (json, attachment) = text.split_once('\n').filter(|_| seal == self.seal(text))?;
+        let (json, attachment) = text.split_once('\n')?;
+        (seal == self.seal(json, attachment).ok()?).then_some(())?;
         Some(((self.read)(json)?, attachment))
     }
 
-    fn seal(&self, text: &str) -> String {
+    fn seal(&self, json: &str, attachment: &str) -> Result<String, Error> {
         let mut digest = Xxh3::new();
-        (self.identity, text).hash(&mut digest);
-        format!("{:032x}", digest.digest128())
+        (self.identity, json, attachment).hash(&mut digest);
+        for start in &self.key_starts {
+            let mut copy = (self.read)(json).ok_or_else(|| refused("the state is damaged"))?;
+            if (start.show)(&mut copy) {
+                (self.write)(&copy, "initial state of a key", u64::MAX)?.hash(&mut digest);
+            } else if start.is_always_needed {
+                return Err(refused(
+                    "the state has no key, and a step may have removed one",
+                ));
+            }
+        }
+        Ok(format!("{:032x}", digest.digest128()))
     }
 }
 

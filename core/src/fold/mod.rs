@@ -1,12 +1,16 @@
 //! Projections: queries over slices, and folds.
 
+mod compose;
+pub(crate) mod identity;
 mod query;
 mod step;
-pub(crate) mod steps;
+mod steps;
 mod tuple;
 
 use core::fmt;
+use core::mem::DropGuard;
 
+use self::identity::Identity;
 pub use self::query::Events;
 pub use self::step::Step;
 use self::steps::Steps;
@@ -17,23 +21,41 @@ use crate::event::EventSourced;
 ///
 /// A fold learns from its steps' signatures which kinds it reads, so readers decode no others.
 ///
+/// To derive several answers, make them the fields of a struct.
+///
 /// ```
 /// use foldlog::{EventSourced, Fold};
 ///
 /// #[derive(EventSourced)]
-/// enum Account {
-///     Paid { cents: i64 },
-///     Charged { cents: i64 },
-///     Viewed,
+/// enum Chat {
+///     Status { busy: bool },
+///     Replied { tokens: u64 },
 /// }
 ///
-/// let balance = Fold::new(0)
-///     .on(|sum: i64, paid: account::Paid| sum + paid.cents)
-///     .on(|sum: i64, charged: account::Charged| sum - charged.cents);
+/// #[derive(Default)]
+/// struct Session {
+///     busy: bool,
+///     tokens: u64,
+/// }
 ///
-/// let events = [Account::Paid { cents: 500 }, Account::Viewed, Account::Charged { cents: 120 }];
-/// assert_eq!(balance.run(&events), 380);
+/// fn set_busy(session: &mut Session, status: chat::Status) {
+///     session.busy = *status.busy;
+/// }
+///
+/// fn add_tokens(session: &mut Session, reply: chat::Replied) {
+///     session.tokens += reply.tokens;
+/// }
+///
+/// let mut session = Fold::new(Session::default()).on(set_busy).on(add_tokens);
+/// session.push(&Chat::Status { busy: true });
+/// session.extend(&[Chat::Replied { tokens: 5 }, Chat::Replied { tokens: 7 }]);
+/// assert_eq!((session.state().busy, session.state().tokens), (true, 12));
 /// ```
+///
+/// # Panics
+///
+/// A step that panics may have left the state half changed, so the fold gives it up. From then on
+/// every call that needs the state panics.
 #[must_use = "a fold does nothing until it is given events"]
 pub struct Fold<E, S> {
     /// `None` while a step has it, and for ever if a step panics.
@@ -46,14 +68,20 @@ impl<E: EventSourced, S> Fold<E, S> {
     pub fn new(initial: S) -> Self {
         Self {
             state: Some(initial),
-            steps: Steps::default(),
+            steps: Steps::new(Identity::EMPTY),
         }
     }
 
     /// Adds a [`Step`]. The steps that read an event run in the order in which they were added.
     pub fn on<M: 'static>(mut self, step: impl Step<S, E, M>) -> Self {
-        self.steps.push(step);
+        self.add(step);
         self
+    }
+
+    fn add<M, F: Step<S, E, M>>(&mut self, step: F) {
+        self.steps.identity.add_step::<F>();
+        let reads = |kind| F::KIND.is_none_or(|only| only == kind);
+        self.steps.add(reads, step.into_action());
     }
 
     /// The state after `events`.
@@ -74,15 +102,32 @@ impl<E: EventSourced, S> Fold<E, S> {
         self
     }
 
+    /// Takes this fold past one event, in place. [`extend`](Extend::extend) takes several.
     #[inline]
-    pub(crate) fn push(&mut self, event: &E) {
-        self.state();
-        self.steps.one(&mut self.state, event);
+    #[track_caller]
+    pub fn push(&mut self, event: &E) {
+        self.change(|steps, state| steps.one(state, event));
     }
 
     #[inline]
     pub(crate) fn extend_from_slice(&mut self, events: &[E]) {
-        self.steps.all(&mut self.state, events);
+        self.change(|steps, state| steps.all(state, events));
+    }
+
+    /// Runs steps, and gives the state up if one of them panics.
+    #[inline]
+    #[track_caller]
+    fn change(&mut self, run: impl FnOnce(&Steps<E, S>, &mut Option<S>)) {
+        assert!(!self.is_poisoned(), "{POISONED}");
+        let mut state = DropGuard::new(&mut self.state, |state| *state = None);
+        run(&self.steps, &mut state);
+        DropGuard::dismiss(state);
+    }
+}
+
+impl<'a, E: EventSourced, S> Extend<&'a E> for Fold<E, S> {
+    fn extend<I: IntoIterator<Item = &'a E>>(&mut self, events: I) {
+        events.into_iter().for_each(|event| self.push(event));
     }
 }
 

@@ -1,23 +1,27 @@
 //! The functions that a fold accepts as steps.
 
+use alloc::sync::Arc;
+use core::marker::PhantomData;
+
+use super::steps::{Action, Apply};
 use crate::event::{EventSourced, View};
 
-/// A function from a state and an event to the next state.
+/// A function that takes a fold's state past one event.
 ///
-/// | Signature | Called for |
-/// | --- | --- |
-/// | `Fn(S, &E) -> S` | Every event |
-/// | `Fn(S, View) -> S` | The events of the view's kind |
-/// | `Fn(S, View, &E) -> S` | The same, with the envelope |
+/// | In place | By value | Called for |
+/// | --- | --- | --- |
+/// | `Fn(&mut S, View)` | `Fn(S, View) -> S` | The events of the view's kind |
+/// | `Fn(&mut S, View, &E)` | `Fn(S, View, &E) -> S` | The same, with the envelope |
+/// | `Fn(&mut S, &E)` | `Fn(S, &E) -> S` | Every event |
 ///
-/// `M` tells the three apart, and is inferred.
+/// `M` tells the six apart, and is inferred.
 #[diagnostic::on_unimplemented(
     message = "this function is not a step of a fold over `{S}`",
-    label = "expected `fn(state, &Event) -> state`, `fn(state, View) -> state` or `fn(state, View, &Envelope) -> state`",
-    note = "a step takes the state by value and returns the next one",
-    note = "events cannot change, so a step takes `&Event` or a view, never `&mut`",
+    label = "expected `fn(&mut state, View)`, `fn(&mut state, View, &Envelope)` or `fn(&mut state, &Event)`",
+    note = "a step changes `&mut state` and returns nothing, or takes the state by value and returns the next one",
+    note = "events cannot change, so a step takes `&Event` or a view, never `&mut Event`",
     note = "a step may not change what it captured: keep that in the state",
-    note = "give a closure's event parameter its type, as in `|n, _: &ChatEvent| n + 1`"
+    note = "give a closure's parameters their types, as in `|n: &mut u64, _: &ChatEvent| *n += 1`"
 )]
 pub trait Step<S, E, M>: Send + Sync + 'static {
     /// The index of the one kind that the step reads.
@@ -25,59 +29,67 @@ pub trait Step<S, E, M>: Send + Sync + 'static {
     const KIND: Option<usize>;
 
     #[doc(hidden)]
-    fn call(&self, state: S, event: &E) -> S;
+    fn into_action(self) -> Action<E, S>;
 }
+
+// `M` is one of these two, around one of the three that follow them.
+pub struct ByValue<A>(A);
+pub struct InPlace<A>(A);
 
 pub struct Whole;
 pub struct OneKind<V>(V);
 pub struct Enveloped<V>(V);
 
-#[diagnostic::do_not_recommend]
-impl<S, E, F> Step<S, E, Whole> for F
-where
-    F: Fn(S, &E) -> S + Send + Sync + 'static,
-{
+/// A function that takes a state `T` and the arguments that `A` stands for, and returns an `R`.
+pub trait Call<T, R, E, A> {
+    const KIND: Option<usize>;
+
+    /// Gives `state` back if the event is not of the function's kind.
+    fn call(&self, state: T, event: &E) -> Result<R, T>;
+}
+
+impl<T, R, E, F: Fn(T, &E) -> R> Call<T, R, E, Whole> for F {
     const KIND: Option<usize> = None;
 
     #[inline]
-    fn call(&self, state: S, event: &E) -> S {
-        self(state, event)
+    fn call(&self, state: T, event: &E) -> Result<R, T> {
+        Ok(self(state, event))
     }
 }
 
-// The first `Fn` bound infers `V`; the second lets the view borrow from any event.
-#[diagnostic::do_not_recommend]
-impl<S, E, V, F> Step<S, E, OneKind<V>> for F
+// The first `Fn` bound infers `V`. The second lets the view borrow from any event.
+impl<T, R, E, V, F> Call<T, R, E, OneKind<V>> for F
 where
     E: EventSourced,
     V: View<E::Event>,
-    F: Fn(S, V) -> S + for<'a> Fn(S, V::Of<'a>) -> S + Send + Sync + 'static,
+    F: Fn(T, V) -> R + for<'a> Fn(T, V::Of<'a>) -> R,
 {
     const KIND: Option<usize> = Some(V::KIND);
 
     #[inline]
-    fn call(&self, state: S, event: &E) -> S {
+    fn call(&self, state: T, event: &E) -> Result<R, T> {
         match V::of(event.event()) {
-            Some(view) => with_view::<S, V::Of<'_>>(self, state, view),
-            None => state,
+            Some(view) => Ok(with_view::<T, V::Of<'_>, R>(self, state, view)),
+            None => Err(state),
         }
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<S, E, V, F> Step<S, E, Enveloped<V>> for F
+impl<T, R, E, V, F> Call<T, R, E, Enveloped<V>> for F
 where
     E: EventSourced,
     V: View<E::Event>,
-    F: Fn(S, V, &E) -> S + for<'a> Fn(S, V::Of<'a>, &'a E) -> S + Send + Sync + 'static,
+    F: Fn(T, V, &E) -> R + for<'a> Fn(T, V::Of<'a>, &'a E) -> R,
 {
     const KIND: Option<usize> = Some(V::KIND);
 
     #[inline]
-    fn call(&self, state: S, event: &E) -> S {
+    fn call(&self, state: T, event: &E) -> Result<R, T> {
         match V::of(event.event()) {
-            Some(view) => with_envelope::<S, V::Of<'_>, &E>(self, state, view, event),
-            None => state,
+            Some(view) => Ok(with_envelope::<T, V::Of<'_>, &E, R>(
+                self, state, view, event,
+            )),
+            None => Err(state),
         }
     }
 }
@@ -85,11 +97,61 @@ where
 // A plain call could mean either `Fn` bound. These two pick one.
 
 #[inline]
-fn with_view<S, V>(step: &impl Fn(S, V) -> S, state: S, view: V) -> S {
+fn with_view<T, V, R>(step: &impl Fn(T, V) -> R, state: T, view: V) -> R {
     step(state, view)
 }
 
 #[inline]
-fn with_envelope<S, V, E>(step: &impl Fn(S, V, E) -> S, state: S, view: V, event: E) -> S {
+fn with_envelope<T, V, E, R>(step: &impl Fn(T, V, E) -> R, state: T, view: V, event: E) -> R {
     step(state, view, event)
+}
+
+/// A step together with its `M`.
+struct Typed<F, M>(F, PhantomData<fn() -> M>);
+
+#[diagnostic::do_not_recommend]
+impl<S, E, A: 'static, F> Step<S, E, ByValue<A>> for F
+where
+    F: Call<S, S, E, A> + Send + Sync + 'static,
+{
+    const KIND: Option<usize> = F::KIND;
+
+    fn into_action(self) -> Action<E, S> {
+        Action::ByValue(Arc::new(Typed::<F, ByValue<A>>(self, PhantomData)))
+    }
+}
+
+impl<S, E, A, F> Apply<E, Option<S>> for Typed<F, ByValue<A>>
+where
+    F: Call<S, S, E, A> + Send + Sync,
+{
+    #[inline]
+    fn all(&self, state: &mut Option<S>, events: &[E]) {
+        let step = |state, event| self.0.call(state, event).unwrap_or_else(|same| same);
+        *state = state.take().map(|state| events.iter().fold(state, step));
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S, E, A: 'static, F> Step<S, E, InPlace<A>> for F
+where
+    F: for<'s> Call<&'s mut S, (), E, A> + Send + Sync + 'static,
+{
+    const KIND: Option<usize> = F::KIND;
+
+    fn into_action(self) -> Action<E, S> {
+        Action::InPlace(Arc::new(Typed::<F, InPlace<A>>(self, PhantomData)))
+    }
+}
+
+impl<S, E, A, F> Apply<E, S> for Typed<F, InPlace<A>>
+where
+    F: for<'s> Call<&'s mut S, (), E, A> + Send + Sync,
+{
+    #[inline]
+    fn all(&self, state: &mut S, events: &[E]) {
+        for event in events {
+            let _ = self.0.call(state, event);
+        }
+    }
 }

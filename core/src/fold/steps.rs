@@ -2,60 +2,63 @@
 
 use alloc::sync::Arc;
 use alloc::vec::Vec;
-use core::any::TypeId;
-use core::marker::PhantomData;
+use core::slice;
 
-use super::step::Step;
+use super::identity::Identity;
 use crate::event::EventSourced;
 
-/// A step whose type is forgotten.
-pub(super) trait Apply<E, S>: Send + Sync {
+/// A step whose type is forgotten. `T` is where it finds the state.
+pub trait Apply<E, T>: Send + Sync {
     /// The loop is compiled with the step, so a slice costs one indirect call.
-    fn all(&self, state: &mut Option<S>, events: &[E]);
+    fn all(&self, state: &mut T, events: &[E]);
 
-    fn one(&self, state: &mut Option<S>, event: &E) {
-        self.all(state, core::slice::from_ref(event));
+    fn one(&self, state: &mut T, event: &E) {
+        self.all(state, slice::from_ref(event));
     }
 }
 
-type Shared<E, S> = Arc<dyn Apply<E, S>>;
+/// A step of either form.
+pub enum Action<E, S> {
+    /// The step takes the state out of the `Option`, and puts the next one in.
+    ByValue(Arc<dyn Apply<E, Option<S>>>),
+    InPlace(Arc<dyn Apply<E, S>>),
+}
 
-struct Typed<F, M>(F, PhantomData<fn() -> M>);
-
-impl<E, S, M, F: Step<S, E, M>> Apply<E, S> for Typed<F, M> {
-    #[inline]
-    fn all(&self, state: &mut Option<S>, events: &[E]) {
-        let step = |state, event| self.0.call(state, event);
-        *state = state.take().map(|state| events.iter().fold(state, step));
+impl<E, S> Clone for Action<E, S> {
+    fn clone(&self) -> Self {
+        match self {
+            Self::ByValue(step) => Self::ByValue(step.clone()),
+            Self::InPlace(step) => Self::InPlace(step.clone()),
+        }
     }
 }
 
-/// What tells one step's code from another's.
-#[derive(Debug, Clone, Copy)]
-#[cfg_attr(not(feature = "std"), allow(dead_code))]
-pub(crate) struct Identity {
-    pub type_id: TypeId,
-    pub type_name: &'static str,
-    /// Zero unless the step captures a value or is a function pointer.
-    pub size: usize,
-    /// An address in the executable or library into which the step was compiled.
-    pub address: usize,
+/// A step that the crate makes out of other steps.
+pub(super) struct ForEach<F>(pub F);
+
+impl<E, T, F: Fn(&mut T, &E) + Send + Sync> Apply<E, T> for ForEach<F> {
+    fn all(&self, state: &mut T, events: &[E]) {
+        events.iter().for_each(|event| self.0(state, event));
+    }
 }
 
 pub(crate) struct Steps<E, S> {
     /// For each kind, the steps that read it, in order. Empty while there are no steps.
-    by_kind: Vec<Vec<Shared<E, S>>>,
+    by_kind: Vec<Vec<Action<E, S>>>,
     /// The step, if there is just one.
-    only: Option<Shared<E, S>>,
-    identities: Vec<Identity>,
+    only: Option<Action<E, S>>,
+    /// Whether any step takes the state by value.
+    pub(super) moves_state: bool,
+    pub(crate) identity: Identity<S>,
 }
 
-impl<E, S> Default for Steps<E, S> {
-    fn default() -> Self {
+impl<E, S> Steps<E, S> {
+    pub(super) fn new(identity: Identity<S>) -> Self {
         Self {
-            only: None,
             by_kind: Vec::new(),
-            identities: Vec::new(),
+            only: None,
+            moves_state: false,
+            identity,
         }
     }
 }
@@ -63,39 +66,19 @@ impl<E, S> Default for Steps<E, S> {
 impl<E, S> Clone for Steps<E, S> {
     fn clone(&self) -> Self {
         Self {
-            only: self.only.clone(),
             by_kind: self.by_kind.clone(),
-            identities: self.identities.clone(),
+            only: self.only.clone(),
+            moves_state: self.moves_state,
+            identity: self.identity.clone(),
         }
     }
 }
 
 impl<E: EventSourced, S> Steps<E, S> {
-    pub(super) fn push<M: 'static, F: Step<S, E, M>>(&mut self, step: F) {
-        self.identities.push(Identity {
-            type_id: TypeId::of::<F>(),
-            type_name: core::any::type_name::<F>(),
-            size: size_of::<F>(),
-            address: <F as Step<S, E, M>>::call as fn(&F, S, &E) -> S as usize,
-        });
-        let reads = |kind| F::KIND.is_none_or(|only| only == kind);
-        self.add(reads, Arc::new(Typed(step, PhantomData)));
-    }
-
-    /// Takes on the identities of the steps of one member of a tuple.
-    pub(super) fn include<T>(&mut self, member: &Steps<E, T>) {
-        self.identities.extend(&member.identities);
-        // Marks the member's end, so that moving a step to the next member changes the list.
-        self.identities.push(Identity {
-            type_id: TypeId::of::<()>(),
-            type_name: core::any::type_name::<T>(),
-            size: 0,
-            address: Self::include::<T> as fn(&mut Self, &Steps<E, T>) as usize,
-        });
-    }
-
-    pub(super) fn add(&mut self, reads: impl Fn(usize) -> bool, step: Shared<E, S>) {
+    /// Adds a step for the kinds that `reads` accepts. It must ignore any others that it is given.
+    pub(super) fn add(&mut self, reads: impl Fn(usize) -> bool, step: Action<E, S>) {
         self.only = self.by_kind.is_empty().then(|| step.clone());
+        self.moves_state |= matches!(step, Action::ByValue(_));
         // There is one more kind than the schema has, for the `unknown` variant.
         let kinds = E::SCHEMA.kinds.variants.len() + 1;
         self.by_kind.resize(kinds, Vec::new());
@@ -105,33 +88,44 @@ impl<E: EventSourced, S> Steps<E, S> {
     }
 
     /// Whether any step reads the kind that has this index.
+    #[inline]
     pub(crate) fn reads(&self, kind: usize) -> bool {
         !self.of(kind).is_empty()
     }
 
     #[inline]
-    fn of(&self, kind: usize) -> &[Shared<E, S>] {
+    fn of(&self, kind: usize) -> &[Action<E, S>] {
         self.by_kind.get(kind).map_or(&[], Vec::as_slice)
-    }
-
-    #[cfg_attr(not(feature = "std"), allow(dead_code))]
-    pub(crate) fn identities(&self) -> &[Identity] {
-        &self.identities
     }
 
     #[inline]
     pub(super) fn one(&self, state: &mut Option<S>, event: &E) {
-        match self.of(event.kind_index()) {
-            [only] => only.one(state, event),
-            steps => steps.iter().for_each(|step| step.one(state, event)),
+        for step in self.of(event.kind_index()) {
+            match (step, &mut *state) {
+                (Action::InPlace(step), Some(state)) => step.one(state, event),
+                (Action::InPlace(_), None) => {}
+                (Action::ByValue(step), state) => step.one(state, event),
+            }
+        }
+    }
+
+    /// As `one`, for steps of which none moves the state.
+    #[inline]
+    pub(super) fn one_in_place(&self, state: &mut S, event: &E) {
+        debug_assert!(!self.moves_state);
+        for step in self.of(event.kind_index()) {
+            if let Action::InPlace(step) = step {
+                step.one(state, event);
+            }
         }
     }
 
     #[inline]
     pub(super) fn all(&self, state: &mut Option<S>, events: &[E]) {
-        match &self.only {
-            Some(only) => only.all(state, events),
-            None => events.iter().for_each(|event| self.one(state, event)),
+        match (&self.only, state) {
+            (Some(Action::InPlace(only)), Some(state)) => only.all(state, events),
+            (Some(Action::ByValue(only)), state) => only.all(state, events),
+            (_, state) => events.iter().for_each(|event| self.one(state, event)),
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use alloc::sync::Arc;
 
-use super::steps::{Apply, Steps};
+use super::identity::Identity;
+use super::steps::{Action, Apply, Steps};
 use super::{Fold, POISONED};
 use crate::event::EventSourced;
 
@@ -44,7 +45,7 @@ macro_rules! tuples {
         tuples!(@grow [$($done)* $ty $index,] $($rest)*);
     };
     (@impl $($ty:ident $index:tt,)*) => {
-        impl<E: EventSourced, $($ty),*> Apply<E, ($($ty,)*)> for Members<($(Steps<E, $ty>,)*)> {
+        impl<E: EventSourced, $($ty),*> Apply<E, Option<($($ty,)*)>> for Members<($(Steps<E, $ty>,)*)> {
             fn all(&self, state: &mut Option<($($ty,)*)>, events: &[E]) {
                 *state = state.take().and_then(|state| {
                     let mut members = ($(Some(state.$index),)*);
@@ -61,10 +62,10 @@ macro_rules! tuples {
 
             fn into_fold(self) -> Fold<E, Self::State> {
                 let members = ($(self.$index.into_fold(),)*);
-                let mut steps = Steps::default();
-                $(steps.include(&members.$index.steps);)*
+                let mut steps = Steps::new(Identity::<Self::State>::EMPTY);
+                $(steps.identity.include(&members.$index.steps.identity, |state, show| show(&mut state.$index));)*
                 let inner = Arc::new(Members(($(members.$index.steps,)*)));
-                steps.add(|kind| $(inner.0.$index.reads(kind))||*, inner.clone());
+                steps.add(|kind| $(inner.0.$index.reads(kind))||*, Action::ByValue(inner.clone()));
                 Fold { state: Some(($(members.$index.state.expect(POISONED),)*)), steps }
             }
         }

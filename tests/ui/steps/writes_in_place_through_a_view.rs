@@ -7,8 +7,9 @@ enum Till {
 
 fn step(sum: &mut u32, sale: till::Sold) {
     *sum += sale.cents;
+    *sale.cents = 0; // error
 }
 
 fn main() {
-    Fold::new(0u32).on(step).run(&[Till::Sold { cents: 1 }]); // error
+    Fold::new(0).on(step).run(&[Till::Sold { cents: 1 }]);
 }
