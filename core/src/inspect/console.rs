@@ -56,7 +56,7 @@ impl Console {
         self.progress.clone()
     }
 
-    /// Prints a line, in which any text from an event has been through [`tame`].
+    /// Prints a line, in which any text from an event has been through [`escape_hidden`].
     pub(super) fn line(&mut self, line: impl Display) -> Result<(), Failure> {
         writeln!(self.pending, "{line}").map_err(io::Error::other)?;
         if self.pending.len() > self.capacity {
@@ -66,7 +66,7 @@ impl Console {
     }
 
     pub(super) fn record(&mut self, record: impl Serialize) -> Result<(), Failure> {
-        self.line(tame(&serde_json::to_string(&record)?))
+        self.line(escape_hidden(&serde_json::to_string(&record)?))
     }
 
     pub(super) fn flush(&mut self) -> Result<(), Failure> {
@@ -89,8 +89,9 @@ impl Console {
         match &failure {
             Failure::ClosedPipe | Failure::Reported => {}
             Failure::Unfaithful { message, keep } if self.json => {
-                self.progress
-                    .to_stderr(tame(&json!({ "error": message, "keep": keep }).to_string()));
+                self.progress.to_stderr(escape_hidden(
+                    &json!({ "error": message, "keep": keep }).to_string(),
+                ));
             }
             Failure::Finding(message)
             | Failure::Unfaithful { message, .. }
@@ -145,9 +146,12 @@ impl Progress {
 
     fn tell(&self, label: &str, style: Style, message: &str) {
         if self.json {
-            self.to_stderr(tame(&json!({ label: message }).to_string()));
+            self.to_stderr(escape_hidden(&json!({ label: message }).to_string()));
         } else {
-            self.to_stderr(format_args!("{style}{label}:{style:#} {}", tame(message)));
+            self.to_stderr(format_args!(
+                "{style}{label}:{style:#} {}",
+                escape_hidden(message)
+            ));
         }
     }
 
@@ -158,7 +162,7 @@ impl Progress {
 }
 
 /// Escapes what would steer a terminal or hide in its text. JSON keeps its meaning.
-pub(super) fn tame(text: &str) -> Cow<'_, str> {
+pub(super) fn escape_hidden(text: &str) -> Cow<'_, str> {
     if text.contains(is_hidden) {
         JsonEscaped(text).to_string().into()
     } else {
@@ -166,11 +170,11 @@ pub(super) fn tame(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// As [`tame`], and cut to a line or two.
+/// As [`escape_hidden`], and cut to a line or two.
 pub(super) fn brief(text: &str) -> Cow<'_, str> {
     match text.char_indices().nth(BRIEF) {
-        Some((end, _)) => format!("{}…", tame(&text[..end])).into(),
-        None => tame(text),
+        Some((end, _)) => format!("{}…", escape_hidden(&text[..end])).into(),
+        None => escape_hidden(text),
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::console::{BOLD, Console, DIM, RED, brief, count, tame};
+use super::console::{BOLD, Console, DIM, RED, brief, count, escape_hidden};
 use super::failure::Failure;
 use super::source::{Source, unreadable};
 use crate::codec::{self, KindAndVersion};
@@ -144,7 +144,7 @@ pub(super) fn salvage<E: EventSourced>(
     console.line(format_args!(
         "wrote {} to {}, past {}",
         count(kept, "line"),
-        tame(&target),
+        escape_hidden(&target),
         count(faults, "fault")
     ))
 }

@@ -6,8 +6,8 @@ mod console;
 mod diff;
 mod failure;
 mod health;
-mod lane;
 mod minimize;
+mod named;
 mod output;
 mod redact;
 mod replay;
@@ -27,7 +27,7 @@ use serde::Serialize;
 use self::args::{Args, Command};
 use self::console::Console;
 use self::failure::Failure;
-use self::lane::Lane;
+use self::named::NamedProjection;
 use self::output::Output;
 use self::source::Source;
 use crate::event::EventSourced;
@@ -80,7 +80,7 @@ macro_rules! inspector {
 pub struct Inspector<E> {
     /// The event type, as the user's code spells it.
     event: &'static str,
-    lanes: Vec<Lane<E>>,
+    projections: Vec<NamedProjection<E>>,
 }
 
 impl<E: EventSourced> Inspector<E> {
@@ -88,7 +88,7 @@ impl<E: EventSourced> Inspector<E> {
     pub fn new(event: &'static str) -> Self {
         Self {
             event,
-            lanes: Vec::new(),
+            projections: Vec::new(),
         }
     }
 
@@ -100,7 +100,7 @@ impl<E: EventSourced> Inspector<E> {
         code: &'static str,
         projection: impl Projection<E, M, Answer: Serialize + 'static> + 'static,
     ) -> Self {
-        self.with(Lane::new(name, code, false, projection))
+        self.with(NamedProjection::new(name, code, false, projection))
     }
 
     #[doc(hidden)]
@@ -111,14 +111,17 @@ impl<E: EventSourced> Inspector<E> {
         code: &'static str,
         projection: impl Projection<E, M, Answer = bool> + 'static,
     ) -> Self {
-        self.with(Lane::new(name, code, true, projection))
+        self.with(NamedProjection::new(name, code, true, projection))
     }
 
     #[track_caller]
-    fn with(mut self, lane: Lane<E>) -> Self {
-        let is_new = self.lanes.iter().all(|other| other.name != lane.name);
-        assert!(is_new, "two projections are named `{}`", lane.name);
-        self.lanes.push(lane);
+    fn with(mut self, projection: NamedProjection<E>) -> Self {
+        let is_new = self
+            .projections
+            .iter()
+            .all(|other| other.name != projection.name);
+        assert!(is_new, "two projections are named `{}`", projection.name);
+        self.projections.push(projection);
         self
     }
 
@@ -146,11 +149,14 @@ impl<E: EventSourced> Inspector<E> {
         for name in args.only.iter().chain(&args.skip) {
             self.find(name)?;
         }
-        let lists = |names: &[String], lane: &Lane<E>| names.iter().any(|name| name == lane.name);
-        let is_chosen = |lane: &&Lane<E>| {
-            (args.only.is_empty() || lists(&args.only, lane)) && !lists(&args.skip, lane)
+        let lists = |names: &[String], projection: &NamedProjection<E>| {
+            names.iter().any(|name| name == projection.name)
         };
-        let lanes: Vec<_> = self.lanes.iter().filter(is_chosen).collect();
+        let is_chosen = |projection: &&NamedProjection<E>| {
+            (args.only.is_empty() || lists(&args.only, projection))
+                && !lists(&args.skip, projection)
+        };
+        let projections: Vec<_> = self.projections.iter().filter(is_chosen).collect();
         let memory = args.memory.saturating_mul(1 << 20);
         let open = |input| Source::<E>::open(input, memory, console.progress());
         let versions = |upcast| {
@@ -163,13 +169,15 @@ impl<E: EventSourced> Inspector<E> {
 
         match args.command {
             Command::State { input, at } => {
-                watch::timeline(open(input)?, &lanes, (None, at), console)
+                watch::timeline(open(input)?, &projections, (None, at), console)
             }
             Command::Timeline { input, range } => {
                 let (source, args::Range { from, to }) = (open(input)?, range.checked()?);
-                watch::timeline(source, &lanes, (Some(from), to), console)
+                watch::timeline(source, &projections, (Some(from), to), console)
             }
-            Command::Follow { file, from } => watch::follow(file, memory, &lanes, from, console),
+            Command::Follow { file, from } => {
+                watch::follow(file, memory, &projections, from, console)
+            }
             Command::Why {
                 name,
                 input,
@@ -177,8 +185,9 @@ impl<E: EventSourced> Inspector<E> {
                 at,
                 context,
             } => {
-                let (lane, range) = (self.find(&name)?, args::Range { from, to: at }.checked()?);
-                why::why(open(input)?, lane, range, context, console)
+                let (projection, range) =
+                    (self.find(&name)?, args::Range { from, to: at }.checked()?);
+                why::why(open(input)?, projection, range, context, console)
             }
             Command::Stats { input } => health::stats(open(input)?, console),
             Command::Check { input } => health::check(open(input)?, console),
@@ -193,8 +202,8 @@ impl<E: EventSourced> Inspector<E> {
             } => {
                 let mut source = open(input)?;
                 let output = Output::new(target, &source, &keep)?;
-                let lines = source.hold(range.checked()?, &kinds, versions(upcast))?;
-                let lines = redact::redact(lines, 0, &lanes, &keep, console)?;
+                let lines = source.collect(range.checked()?, &kinds, versions(upcast))?;
+                let lines = redact::redact(lines, 0, &projections, &keep, console)?;
                 output.write_lines(&lines, console)?;
                 output.announce(lines.len(), console)
             }
@@ -213,19 +222,19 @@ impl<E: EventSourced> Inspector<E> {
             } => {
                 let suspects = match bug {
                     Some(name) => vec![self.find(&name)?],
-                    None => lanes.clone(),
+                    None => projections.clone(),
                 };
                 let (mut source, range) = (open(input)?, range.checked()?);
                 let output = Output::new(target, &source, &keep)?;
                 let job = shrink::Job {
                     event: self.event,
-                    lanes: &lanes,
+                    projections: &projections,
                     suspects: &suspects,
                     from: range.from,
                     seconds,
                     keep: &keep,
                 };
-                job.run(source.hold_history(range)?, &output, console)
+                job.run(source.collect_history(range)?, &output, console)
             }
             Command::Report {
                 input,
@@ -236,11 +245,17 @@ impl<E: EventSourced> Inspector<E> {
                 let (mut source, range) = (open(input)?, range.checked()?);
                 let output = Output::new(target, &source, &keep)?;
                 output.refuse_terminal()?;
-                let lines = source.hold_history(range)?;
-                let lines = redact::redact(lines, range.from, &lanes, &keep, console)?;
+                let lines = source.collect_history(range)?;
+                let lines = redact::redact(lines, range.from, &projections, &keep, console)?;
                 let omissions = source.omissions(range.to);
                 let (page, shown) = report::page(
-                    self.event, &lines, range.from, &omissions, &lanes, &keep, console,
+                    self.event,
+                    &lines,
+                    range.from,
+                    &omissions,
+                    &projections,
+                    &keep,
+                    console,
                 )?;
                 output.write([page.as_str()], console)?;
                 output.announce(shown, console)
@@ -248,8 +263,11 @@ impl<E: EventSourced> Inspector<E> {
         }
     }
 
-    fn find(&self, name: &str) -> Result<&Lane<E>, Failure> {
-        let found = self.lanes.iter().find(|lane| lane.name == name);
+    fn find(&self, name: &str) -> Result<&NamedProjection<E>, Failure> {
+        let found = self
+            .projections
+            .iter()
+            .find(|projection| projection.name == name);
         found.ok_or_else(|| {
             Failure::Usage(format!(
                 "no projection is named `{name}`; there are: {}",
@@ -259,7 +277,11 @@ impl<E: EventSourced> Inspector<E> {
     }
 
     fn names(&self) -> String {
-        let names: Vec<_> = self.lanes.iter().map(|lane| lane.name).collect();
+        let names: Vec<_> = self
+            .projections
+            .iter()
+            .map(|projection| projection.name)
+            .collect();
         names.join(", ")
     }
 }

@@ -8,7 +8,7 @@ use same_file::Handle;
 use serde_json::json;
 
 use super::args::{Keep, Target};
-use super::console::{Console, count, tame};
+use super::console::{Console, count, escape_hidden};
 use super::failure::Failure;
 use super::source::Source;
 use crate::codec::StoredLine;
@@ -76,7 +76,7 @@ impl Output {
         lines: &[StoredLine<'_>],
         console: &mut Console,
     ) -> Result<(), Failure> {
-        self.write(lines.iter().map(|line| tame(&line.text)), console)
+        self.write(lines.iter().map(|line| escape_hidden(&line.text)), console)
     }
 
     /// Writes each text and a newline. A file appears whole or not at all.
@@ -115,7 +115,7 @@ impl Output {
         console.line(format_args!(
             "wrote {} to {}",
             count(events, "event"),
-            tame(&path)
+            escape_hidden(&path)
         ))
     }
 }

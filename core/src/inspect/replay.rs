@@ -1,4 +1,4 @@
-//! Takes several lanes through the same events.
+//! Takes several projections through the same events.
 
 use std::mem;
 use std::time::{Duration, Instant};
@@ -7,17 +7,17 @@ use serde_json::Value;
 
 use super::answer::Answer;
 use super::console::Progress;
-use super::lane::{Lane, Run};
+use super::named::{NamedProjection, Run};
 use crate::buffer::window::weight;
 use crate::codec::{Decoder, StoredLine};
 use crate::error::Error;
 use crate::event::EventSourced;
 
 const SLOW_LOOK: Duration = Duration::from_micros(200);
-const PATIENCE: Duration = Duration::from_secs(5);
+const MAX_LAG: Duration = Duration::from_secs(5);
 
 pub(super) struct Replay<'a, E> {
-    tracks: Vec<Track<'a, E>>,
+    answers: Vec<CurrentAnswer<'a, E>>,
     /// Kept for queries, while there are any and there is room.
     history: Option<Vec<E>>,
     room: usize,
@@ -25,8 +25,8 @@ pub(super) struct Replay<'a, E> {
     decoder: Decoder<E>,
 }
 
-pub(super) struct Track<'a, E> {
-    pub(super) lane: &'a Lane<E>,
+pub(super) struct CurrentAnswer<'a, E> {
+    pub(super) projection: &'a NamedProjection<E>,
     run: Box<dyn Run<E> + 'a>,
     /// As of the last [`Replay::look`].
     pub(super) answer: Answer,
@@ -38,17 +38,24 @@ pub(super) struct Track<'a, E> {
 
 impl<'a, E: EventSourced> Replay<'a, E> {
     /// Queries are given up once their history takes more than `memory` bytes.
-    pub(super) fn new(lanes: &[&'a Lane<E>], memory: usize, progress: &Progress) -> Self {
-        let track = |&lane: &&'a Lane<E>| Track {
-            lane,
-            run: lane.start(),
+    pub(super) fn new(
+        projections: &[&'a NamedProjection<E>],
+        memory: usize,
+        progress: &Progress,
+    ) -> Self {
+        let current = |&projection: &&'a NamedProjection<E>| CurrentAnswer {
+            projection,
+            run: projection.start(),
             answer: Answer::Value(Value::Null),
             was: None,
             lag: Duration::ZERO,
         };
         Self {
-            tracks: lanes.iter().map(track).collect(),
-            history: lanes.iter().any(|lane| lane.is_query).then(Vec::new),
+            answers: projections.iter().map(current).collect(),
+            history: projections
+                .iter()
+                .any(|projection| projection.is_query)
+                .then(Vec::new),
             room: memory,
             progress: progress.clone(),
             decoder: Decoder::new(),
@@ -64,8 +71,8 @@ impl<'a, E: EventSourced> Replay<'a, E> {
 
     /// Takes the events of one line, and leaves `events` empty.
     pub(super) fn feed(&mut self, events: &mut Vec<E>) {
-        for track in &mut self.tracks {
-            track.run.feed(events);
+        for current in &mut self.answers {
+            current.run.feed(events);
         }
         if let Some(history) = &mut self.history {
             let size = events.iter().map(weight).sum();
@@ -82,32 +89,32 @@ impl<'a, E: EventSourced> Replay<'a, E> {
 
     /// Brings the answers up to date, and says whether any changed.
     pub(super) fn look(&mut self) -> bool {
-        for track in &mut self.tracks {
+        for current in &mut self.answers {
             let started = Instant::now();
             let answer = match &self.history {
-                None if track.lane.is_query => {
-                    matches!(track.answer, Answer::Value(_) | Answer::Panicked(_)).then(|| {
+                None if current.projection.is_query => {
+                    matches!(current.answer, Answer::Value(_) | Answer::Panicked(_)).then(|| {
                         Answer::Unavailable(
                             "a query needs every event in memory; raise --memory, or --skip it"
                                 .into(),
                         )
                     })
                 }
-                history => track.run.change(history.as_deref().unwrap_or_default()),
+                history => current.run.change(history.as_deref().unwrap_or_default()),
             };
-            let answer = answer.filter(|answer| *answer != track.answer);
-            track.was = answer.map(|answer| mem::replace(&mut track.answer, answer));
-            track.lag += Some(started.elapsed())
+            let answer = answer.filter(|answer| *answer != current.answer);
+            current.was = answer.map(|answer| mem::replace(&mut current.answer, answer));
+            current.lag += Some(started.elapsed())
                 .filter(|took| *took > SLOW_LOOK)
                 .unwrap_or_default();
-            if track.lag > PATIENCE {
-                track.lane.explain_lag(&self.progress);
+            if current.lag > MAX_LAG {
+                current.projection.explain_lag(&self.progress);
             }
         }
-        self.tracks.iter().any(|track| track.was.is_some())
+        self.answers.iter().any(|current| current.was.is_some())
     }
 
-    pub(super) fn tracks(&self) -> &[Track<'a, E>] {
-        &self.tracks
+    pub(super) fn answers(&self) -> &[CurrentAnswer<'a, E>] {
+        &self.answers
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::args::Target;
-use super::console::{Console, tame};
+use super::console::{Console, escape_hidden};
 use super::failure::Failure;
 use super::output::Output;
 use crate::event::EventSourced;
@@ -30,7 +30,7 @@ pub(super) fn write<E: EventSourced>(
             if console.json {
                 return console.record(json!({ "output": path }));
             }
-            console.line(format_args!("wrote {}", tame(&path)))
+            console.line(format_args!("wrote {}", escape_hidden(&path)))
         }
     }
 }

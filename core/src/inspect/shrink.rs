@@ -9,8 +9,8 @@ use serde_json::json;
 use super::args::Keep;
 use super::console::{Console, Progress, count};
 use super::failure::Failure;
-use super::lane::{Bug, Lane};
 use super::minimize::minimize;
+use super::named::{Bug, NamedProjection};
 use super::output::Output;
 use super::redact::redact;
 use crate::codec::{Decoder, StoredLine};
@@ -18,9 +18,9 @@ use crate::event::EventSourced;
 
 pub(super) struct Job<'a, E> {
     pub(super) event: &'a str,
-    pub(super) lanes: &'a [&'a Lane<E>],
-    /// The lanes in which to look for a bug.
-    pub(super) suspects: &'a [&'a Lane<E>],
+    pub(super) projections: &'a [&'a NamedProjection<E>],
+    /// The projections in which to look for a bug.
+    pub(super) suspects: &'a [&'a NamedProjection<E>],
     /// The position at which to start looking.
     pub(super) from: u64,
     pub(super) seconds: u64,
@@ -49,7 +49,7 @@ impl<E: EventSourced> Job<'_, E> {
         let progress = console.progress();
         let mut stream = Stream::decode(&log)?;
         let first = log.partition_point(|line| line.position < self.from);
-        let Some((lane, bug, end)) = stream.find_bug(self.suspects, first, &progress) else {
+        let Some((projection, bug, end)) = stream.find_bug(self.suspects, first, &progress) else {
             let searched = count(log.len() - first, "event");
             return Err(Failure::Finding(format!(
                 "no projection panics and no invariant fails in {searched}"
@@ -57,7 +57,7 @@ impl<E: EventSourced> Job<'_, E> {
         };
         stream.events.truncate(stream.events_in(0..end));
         stream.lines.truncate(end);
-        let is_minimal = self.cut(&mut stream, lane, &bug, &progress).is_some();
+        let is_minimal = self.cut(&mut stream, projection, &bug, &progress).is_some();
 
         let kept = stream
             .lines
@@ -66,20 +66,20 @@ impl<E: EventSourced> Job<'_, E> {
             .collect();
         // The fixture must still show the bug, so its answer is checked even if it was not chosen.
         let others = self
-            .lanes
+            .projections
             .iter()
             .copied()
-            .filter(|other| other.name != lane.name);
+            .filter(|other| other.name != projection.name);
         let kept = redact(
             kept,
             0,
-            &iter::once(lane).chain(others).collect::<Vec<_>>(),
+            &iter::once(projection).chain(others).collect::<Vec<_>>(),
             self.keep,
             console,
         )?;
         output.write_lines(&kept, console)?;
 
-        let test = self.test(lane, &bug, path);
+        let test = self.test(projection, &bug, path);
         let positions: Vec<_> = kept.iter().map(|line| line.position).collect();
         let failure = match &bug {
             Bug::Broken => "fails".into(),
@@ -88,13 +88,13 @@ impl<E: EventSourced> Job<'_, E> {
         if console.json {
             let output = path.to_string_lossy();
             return console.record(json!({
-                "name": lane.name, "failure": failure, "positions": positions, "minimal": is_minimal,
+                "name": projection.name, "failure": failure, "positions": positions, "minimal": is_minimal,
                 "output": output, "test": test,
             }));
         }
         progress.note(format_args!(
             "`{}` {failure} after position {}; wrote {} of {} to {}",
-            lane.name,
+            projection.name,
             positions.last().unwrap_or(&0),
             kept.len(),
             count(log.len(), "event"),
@@ -112,13 +112,13 @@ impl<E: EventSourced> Job<'_, E> {
     fn cut(
         &self,
         stream: &mut Stream<E>,
-        lane: &Lane<E>,
+        projection: &NamedProjection<E>,
         bug: &Bug,
         progress: &Progress,
     ) -> Option<()> {
-        let holds = |other: &Lane<E>, events: &[E]| bug_after(other, events).is_none();
+        let holds = |other: &NamedProjection<E>, events: &[E]| bug_after(other, events).is_none();
         let guards = self
-            .lanes
+            .projections
             .iter()
             .filter(|other| other.is_invariant && holds(other, &stream.events));
         let guards: Vec<_> = guards.collect();
@@ -131,15 +131,15 @@ impl<E: EventSourced> Job<'_, E> {
             progress.reach(stream.lines.len() as u64);
             (started.elapsed() < Duration::from_secs(self.seconds)).then(|| {
                 stream.remove_if(run, |events| {
-                    bug_after(lane, events).as_ref() == Some(bug)
-                        && holds(lane, &events[..events.len() - last])
+                    bug_after(projection, events).as_ref() == Some(bug)
+                        && holds(projection, &events[..events.len() - last])
                         && guards.iter().all(|guard| holds(guard, events))
                 })
             })
         })
     }
 
-    fn test(&self, lane: &Lane<E>, bug: &Bug, fixture: &Path) -> String {
+    fn test(&self, projection: &NamedProjection<E>, bug: &Bug, fixture: &Path) -> String {
         let (claim, assertion) = match bug {
             Bug::Broken => ("holds_in", "assert_holds"),
             Bug::PanicAt(_) => ("survives", "assert_no_panic"),
@@ -155,11 +155,11 @@ impl<E: EventSourced> Job<'_, E> {
             .collect();
         format!(
             "#[test]\nfn {}_{claim}_{}() {{\n    foldlog::testing::Fixture::<{}>::load({:?})\n        .{assertion}({});\n}}",
-            lane.name,
+            projection.name,
             words.join("_"),
             self.event,
             from_crate(fixture).unwrap_or_else(|| fixture.into()),
-            lane.code,
+            projection.code,
         )
     }
 }
@@ -179,10 +179,10 @@ fn from_crate(path: &Path) -> Option<PathBuf> {
     (shared > 1).then(|| up.chain(path.components().skip(shared)).collect())
 }
 
-fn bug_after<E: EventSourced>(lane: &Lane<E>, events: &[E]) -> Option<Bug> {
-    let mut run = lane.start();
+fn bug_after<E: EventSourced>(projection: &NamedProjection<E>, events: &[E]) -> Option<Bug> {
+    let mut run = projection.start();
     run.feed(events);
-    lane.bug(&run.probe(events))
+    projection.bug(&run.probe(events))
 }
 
 impl<E: EventSourced> Stream<E> {
@@ -200,39 +200,43 @@ impl<E: EventSourced> Stream<E> {
         self.lines[lines].iter().map(|(_, events)| events).sum()
     }
 
-    /// A lane, its bug, and a number of lines, `first` or more if it can be, whose last brings it on.
+    /// A projection, its bug, and a number of lines, `first` or more if it can be, whose last brings it on.
     fn find_bug<'a>(
         &self,
-        lanes: &[&'a Lane<E>],
+        projections: &[&'a NamedProjection<E>],
         first: usize,
         progress: &Progress,
-    ) -> Option<(&'a Lane<E>, Bug, usize)> {
+    ) -> Option<(&'a NamedProjection<E>, Bug, usize)> {
         let mut ends = vec![0];
         for (_, events) in &self.lines {
             ends.push(ends[ends.len() - 1] + events);
         }
         let history = |read: usize| &self.events[..ends[read]];
-        let scan = |lane: &Lane<E>| {
+        let scan = |projection: &NamedProjection<E>| {
             progress.begin("searching", Some(ends.len() as u64));
-            let (mut run, mut fed) = (lane.start(), 0);
+            let (mut run, mut fed) = (projection.start(), 0);
             (first..ends.len()).find(|&read| {
                 progress.reach(read as u64);
                 run.feed(&history(read)[mem::replace(&mut fed, ends[read])..]);
-                lane.bug(&run.probe(history(read))).is_some()
+                projection.bug(&run.probe(history(read))).is_some()
             })
         };
 
         // Calling a query after every line can take quadratic time, so that comes last.
-        let mut lanes = lanes.to_vec();
-        lanes.sort_by_key(|lane| (lane.is_query, !lane.is_invariant));
-        let lasting = lanes
+        let mut projections = projections.to_vec();
+        projections.sort_by_key(|projection| (projection.is_query, !projection.is_invariant));
+        let lasting = projections
             .iter()
-            .find(|lane| bug_after(lane, &self.events).is_some());
-        let (lane, mut failing) = lasting
-            .map(|&lane| (lane, self.lines.len()))
-            .or_else(|| lanes.iter().find_map(|&lane| Some((lane, scan(lane)?))))?;
+            .find(|projection| bug_after(projection, &self.events).is_some());
+        let (projection, mut failing) = lasting
+            .map(|&projection| (projection, self.lines.len()))
+            .or_else(|| {
+            projections
+                .iter()
+                .find_map(|&projection| Some((projection, scan(projection)?)))
+        })?;
 
-        let is_sound = |read: usize| bug_after(lane, history(read)).is_none();
+        let is_sound = |read: usize| bug_after(projection, history(read)).is_none();
         match [failing.saturating_sub(1), first, 0]
             .into_iter()
             .find(|&read| is_sound(read))
@@ -249,7 +253,11 @@ impl<E: EventSourced> Stream<E> {
                 }
             }
         }
-        Some((lane, bug_after(lane, history(failing))?, failing))
+        Some((
+            projection,
+            bug_after(projection, history(failing))?,
+            failing,
+        ))
     }
 
     /// Removes `lines` if the events that would be left pass `test`. Events need not be `Clone`.

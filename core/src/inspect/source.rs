@@ -91,7 +91,7 @@ pub(super) fn named(file: Option<&Path>) -> Result<Option<PathBuf>, Failure> {
 }
 
 /// The identity of the file that is read, once it is sure that no output is appended to it.
-pub(super) fn guard(path: Option<&Path>) -> Result<Option<Handle>, Failure> {
+pub(super) fn input_handle(path: Option<&Path>) -> Result<Option<Handle>, Failure> {
     let file = match path {
         Some(path) if !path.is_file() => return Ok(None),
         Some(path) => Handle::from_path(path).in_file(path)?,
@@ -115,7 +115,7 @@ impl<E: EventSourced> Source<E> {
         };
         lines.options.ignore_log = input.ignore_log;
         lines.options.report_unfinished = input.skip_bad_lines;
-        let file = guard(path.as_deref())?;
+        let file = input_handle(path.as_deref())?;
         let len = file
             .as_ref()
             .map(|file| file.as_file().metadata())
@@ -152,16 +152,16 @@ impl<E: EventSourced> Source<E> {
     }
 
     /// The lines in `range`, and those before it, on which its answers depend.
-    pub(super) fn hold_history(
+    pub(super) fn collect_history(
         &mut self,
         range: Range,
     ) -> Result<Vec<StoredLine<'static>>, Failure> {
-        let lines = self.hold(Range { from: 1, ..range }, &[], Versions::Stored)?;
+        let lines = self.collect(Range { from: 1, ..range }, &[], Versions::Stored)?;
         self.reached(range.start())?;
         Ok(lines)
     }
 
-    /// What `hold_history` left out when it read up to the position `to`.
+    /// What `collect_history` left out when it read up to the position `to`.
     pub(super) fn omissions(mut self, to: Option<u64>) -> Omissions {
         // Only a file is read further to find out, since a pipe may have to wait for its next line.
         let stops_early = to.is_some_and(|to| match self.driver.position().cmp(&to) {
@@ -201,7 +201,7 @@ impl<E: EventSourced> Source<E> {
     }
 
     /// The lines in `range` that are of one of `kinds`, or of any kind if none is named.
-    pub(super) fn hold(
+    pub(super) fn collect(
         &mut self,
         range: Range,
         kinds: &[String],

@@ -12,11 +12,11 @@ use serde_json::value::RawValue;
 
 use super::answer::Answer;
 use super::args::{Input, Range};
-use super::console::{BOLD, CYAN, Console, DIM, RED, brief, tame};
+use super::console::{BOLD, CYAN, Console, DIM, RED, brief, escape_hidden};
 use super::diff::{Edit, diff};
 use super::failure::Failure;
-use super::lane::Lane;
-use super::replay::{Replay, Track};
+use super::named::NamedProjection;
+use super::replay::{CurrentAnswer, Replay};
 use super::source::{self, Source};
 use crate::codec::StoredLine;
 use crate::event::EventSourced;
@@ -31,11 +31,11 @@ const POLL: Duration = Duration::from_millis(50);
 /// `from`, it prints only the answers at the end.
 pub(super) fn timeline<E: EventSourced>(
     mut source: Source<E>,
-    lanes: &[&Lane<E>],
+    projections: &[&NamedProjection<E>],
     (from, to): (Option<u64>, Option<u64>),
     console: &mut Console,
 ) -> Result<(), Failure> {
-    let mut watch = Watch::new(lanes, source.memory, from, console);
+    let mut watch = Watch::new(projections, source.memory, from, console);
     while source.next_until(to)? {
         watch.take(&mut source.driver, console)?;
     }
@@ -46,7 +46,7 @@ pub(super) fn timeline<E: EventSourced>(
 pub(super) fn follow<E: EventSourced>(
     file: Option<PathBuf>,
     memory: usize,
-    lanes: &[&Lane<E>],
+    projections: &[&NamedProjection<E>],
     from: Option<u64>,
     console: &mut Console,
 ) -> Result<(), Failure> {
@@ -59,17 +59,17 @@ pub(super) fn follow<E: EventSourced>(
             memory,
             console.progress(),
         )?;
-        let mut watch = Watch::new(lanes, memory, from.or(Some(1)), console);
+        let mut watch = Watch::new(projections, memory, from.or(Some(1)), console);
         while source.next_until(None)? {
             watch.take(&mut source.driver, console)?;
             console.flush()?;
         }
         return watch.finish(console);
     };
-    source::guard(Some(&path))?;
+    source::input_handle(Some(&path))?;
     let file = OpenFile::new(File::open(&path), &path)?;
     let mut driver = Driver::new(Follower::new(file, Place::START)?);
-    let mut watch = Watch::new(lanes, memory, from, console);
+    let mut watch = Watch::new(projections, memory, from, console);
     loop {
         while driver.next_line()? {
             watch.take(&mut driver, console)?;
@@ -96,9 +96,14 @@ struct Watch<'a, E> {
 }
 
 impl<'a, E: EventSourced> Watch<'a, E> {
-    fn new(lanes: &[&'a Lane<E>], memory: usize, from: Option<u64>, console: &Console) -> Self {
+    fn new(
+        projections: &[&'a NamedProjection<E>],
+        memory: usize,
+        from: Option<u64>,
+        console: &Console,
+    ) -> Self {
         Self {
-            replay: Replay::new(lanes, memory, &console.progress()),
+            replay: Replay::new(projections, memory, &console.progress()),
             from,
             position: 0,
             begun: false,
@@ -118,7 +123,7 @@ impl<'a, E: EventSourced> Watch<'a, E> {
         self.position = driver.position();
         self.replay.feed(&mut driver.events);
         if self.begun && self.look() {
-            print_change(&driver.line(), self.replay.tracks(), console)?;
+            print_change(&driver.line(), self.replay.answers(), console)?;
         }
         Ok(())
     }
@@ -129,30 +134,33 @@ impl<'a, E: EventSourced> Watch<'a, E> {
         }
         self.look();
         self.begun = true;
-        let tracks = self.replay.tracks();
+        let answers = self.replay.answers();
         if console.json {
-            let answers: BTreeMap<_, _> = tracks
+            let answers: BTreeMap<_, _> = answers
                 .iter()
-                .map(|track| (track.lane.name, track.answer.to_json()))
+                .map(|current| (current.projection.name, current.answer.to_json()))
                 .collect();
             return console.record(json!({ "position": self.position, "answers": answers }));
         }
         console.line(format_args!("{DIM}at position {}{DIM:#}", self.position))?;
-        tracks
+        answers
             .iter()
-            .try_for_each(|track| print_answer(track.lane, &track.answer, console))
+            .try_for_each(|current| print_answer(current.projection, &current.answer, console))
     }
 
     fn look(&mut self) -> bool {
         let changed = self.replay.look();
         let is_before_range = !self.begun && self.from.is_some_and(|from| from > 1);
-        for Track {
-            lane, answer, was, ..
-        } in self.replay.tracks()
+        for CurrentAnswer {
+            projection,
+            answer,
+            was,
+            ..
+        } in self.replay.answers()
         {
             let Some(was) = was else { continue };
-            let (name, position) = (lane.name, self.position);
-            let starts_to_fail = lane.bug(answer).is_some() && lane.bug(was).is_none();
+            let (name, position) = (projection.name, self.position);
+            let starts_to_fail = projection.bug(answer).is_some() && projection.bug(was).is_none();
             match (answer, &self.failure) {
                 (Answer::Unavailable(_), None | Some(Failure::Finding(_))) => {
                     let message = format!("`{name}` has no answer at position {position}");
@@ -184,47 +192,51 @@ impl<'a, E: EventSourced> Watch<'a, E> {
 }
 
 pub(super) fn print_answer<E: EventSourced>(
-    lane: &Lane<E>,
+    projection: &NamedProjection<E>,
     answer: &Answer,
     console: &mut Console,
 ) -> Result<(), Failure> {
     let text = match answer {
         Answer::Value(value) => match value.to_string() {
-            text if text.len() <= 80 => tame(&text).into_owned(),
+            text if text.len() <= 80 => escape_hidden(&text).into_owned(),
             _ => format!("{value:#}")
                 .lines()
-                .map(tame)
+                .map(escape_hidden)
                 .collect::<Vec<_>>()
                 .join("\n  "),
         },
         Answer::Panicked(panic) => {
-            format!("panicked at {}: {}", panic.location, tame(&panic.message))
+            format!(
+                "panicked at {}: {}",
+                panic.location,
+                escape_hidden(&panic.message)
+            )
         }
-        Answer::Unavailable(reason) => format!("unavailable: {}", tame(reason)),
+        Answer::Unavailable(reason) => format!("unavailable: {}", escape_hidden(reason)),
     };
-    let style = if lane.fails(answer) {
+    let style = if projection.fails(answer) {
         RED
     } else {
         anstyle::Style::new()
     };
     console.line(format_args!(
         "  {BOLD}{}{BOLD:#}: {style}{text}{style:#}",
-        lane.name
+        projection.name
     ))
 }
 
 /// Prints how one answer changed, under the event that changed it.
 pub(super) fn print_edits<E: EventSourced>(
-    lane: &Lane<E>,
+    projection: &NamedProjection<E>,
     (was, now): (&Answer, &Answer),
     console: &mut Console,
 ) -> Result<(), Failure> {
     let (Answer::Value(was), Answer::Value(now)) = (was, now) else {
-        return print_answer(lane, now, console);
+        return print_answer(projection, now, console);
     };
-    diff(was, now)
-        .iter()
-        .try_for_each(|edit| console.line(format_args!("  {BOLD}{}{BOLD:#}{edit}", lane.name)))
+    diff(was, now).iter().try_for_each(|edit| {
+        console.line(format_args!("  {BOLD}{}{BOLD:#}{edit}", projection.name))
+    })
 }
 
 /// A line, as `--json` shows it.
@@ -256,7 +268,7 @@ pub(super) fn label(line: &StoredLine<'_>) -> String {
 
 fn print_change<E: EventSourced>(
     line: &StoredLine<'_>,
-    tracks: &[Track<'_, E>],
+    answers: &[CurrentAnswer<'_, E>],
     console: &mut Console,
 ) -> Result<(), Failure> {
     #[derive(Serialize)]
@@ -266,12 +278,12 @@ fn print_change<E: EventSourced>(
         changes: BTreeMap<&'a str, Vec<Edit<'a>>>,
     }
 
-    let mut changed = tracks
+    let mut changed = answers
         .iter()
-        .filter_map(|track| Some((track.lane, track.was.as_ref()?, &track.answer)));
+        .filter_map(|current| Some((current.projection, current.was.as_ref()?, &current.answer)));
     if console.json {
         let values: Vec<_> = changed
-            .map(|(lane, was, now)| (lane.name, was.to_json(), now.to_json()))
+            .map(|(projection, was, now)| (projection.name, was.to_json(), now.to_json()))
             .collect();
         let changes = values
             .iter()
@@ -287,5 +299,5 @@ fn print_change<E: EventSourced>(
         label(line),
         brief(&line.text)
     ))?;
-    changed.try_for_each(|(lane, was, now)| print_edits(lane, (was, now), console))
+    changed.try_for_each(|(projection, was, now)| print_edits(projection, (was, now), console))
 }

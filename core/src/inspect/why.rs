@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::answer::Answer;
 use super::args::Range;
-use super::console::{CYAN, Console, DIM, brief, tame};
+use super::console::{CYAN, Console, DIM, brief, escape_hidden};
 use super::failure::Failure;
-use super::lane::Lane;
+use super::named::NamedProjection;
 use super::replay::Replay;
 use super::source::Source;
 use super::watch::{JsonLine, label, print_answer, print_edits};
@@ -34,13 +34,13 @@ struct Row<'a, A> {
 
 pub(super) fn why<E: EventSourced>(
     mut source: Source<E>,
-    lane: &Lane<E>,
+    projection: &NamedProjection<E>,
     range: Range,
     context: u16,
     console: &mut Console,
 ) -> Result<(), Failure> {
     let context = usize::from(context);
-    let mut replay = Replay::new(&[lane], source.memory, &console.progress());
+    let mut replay = Replay::new(&[projection], source.memory, &console.progress());
     let (mut recent, mut cause, mut begun) = (VecDeque::new(), None::<Cause>, false);
     while source.next_until(range.to)? {
         let line = source.driver.line().into_owned();
@@ -50,7 +50,7 @@ pub(super) fn why<E: EventSourced>(
         }
         replay.feed(&mut source.driver.events);
         if begun && replay.look() {
-            let was = replay.tracks()[0].was.clone();
+            let was = replay.answers()[0].was.clone();
             let before = recent.iter().cloned().collect();
             cause = was.map(|was| Cause {
                 was,
@@ -66,18 +66,18 @@ pub(super) fn why<E: EventSourced>(
     }
     source.reached(range.to.or(range.start()))?;
     replay.look();
-    let answer = &replay.tracks()[0].answer;
+    let answer = &replay.answers()[0].answer;
     if let Answer::Unavailable(reason) = answer {
         return Err(Failure::Unfinished(format!(
             "`{}` has no answer: {reason}",
-            lane.name
+            projection.name
         )));
     }
 
     if console.json {
         let cause = cause.as_ref();
         return console.record(Row {
-            name: lane.name,
+            name: projection.name,
             answer: answer.to_json(),
             was: cause.map(|cause| cause.was.to_json()),
             cause: cause.map(|cause| JsonLine::of(&cause.line)),
@@ -97,7 +97,7 @@ pub(super) fn why<E: EventSourced>(
         "{DIM}at position {}{DIM:#}",
         source.driver.position()
     ))?;
-    print_answer(lane, answer, console)?;
+    print_answer(projection, answer, console)?;
     let Some(Cause {
         was,
         before,
@@ -120,13 +120,13 @@ pub(super) fn why<E: EventSourced>(
         })
     };
     console.line(format_args!("{DIM}since position {}{DIM:#}", line.position))?;
-    print_edits(lane, (&was, answer), console)?;
+    print_edits(projection, (&was, answer), console)?;
     console.line("")?;
     print_around(&before, console)?;
     console.line(format_args!(
         "{CYAN}> {}{CYAN:#} {}",
         label(&line),
-        tame(&line.text)
+        escape_hidden(&line.text)
     ))?;
     print_around(&after, console)
 }

@@ -12,18 +12,18 @@ use crate::codec::StoredLine;
 use crate::event::EventSourced;
 use crate::inspect::answer::Answer;
 use crate::inspect::console::Progress;
-use crate::inspect::lane::Lane;
+use crate::inspect::named::NamedProjection;
 use crate::inspect::replay::Replay;
 use crate::shape::Shape;
 
 pub(super) fn compare<E: EventSourced>(
-    lanes: &[&Lane<E>],
+    projections: &[&NamedProjection<E>],
     [original, redacted]: [&[StoredLine<'_>]; 2],
     order: &Order,
     from: u64,
     progress: &Progress,
 ) -> Result<(), Problem> {
-    let mut replays = [(); 2].map(|()| Replay::new(lanes, usize::MAX, progress));
+    let mut replays = [(); 2].map(|()| Replay::new(projections, usize::MAX, progress));
     progress.begin("comparing answers", Some(original.len() as u64));
     // The first look finds every answer changed, so those just before `from` are compared too.
     let first = original
@@ -39,13 +39,13 @@ pub(super) fn compare<E: EventSourced>(
                 replay.look();
             }
         }
-        for (real, redacted) in replays[0].tracks().iter().zip(replays[1].tracks()) {
+        for (real, redacted) in replays[0].answers().iter().zip(replays[1].answers()) {
             let changed = real.was.is_some();
             if changed != redacted.was.is_some()
                 || changed && !alike(&real.answer, &redacted.answer, order)
             {
                 return Err(Problem::Diverges {
-                    answer: real.lane.name,
+                    answer: real.projection.name,
                     position: lines.0.position,
                 });
             }

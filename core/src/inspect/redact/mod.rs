@@ -20,8 +20,8 @@ use self::rewrite::{Mode, Plan, Rewriter};
 use super::args::Keep;
 use super::console::{Console, Progress};
 use super::failure::Failure;
-use super::lane::Lane;
 use super::minimize::minimize;
+use super::named::NamedProjection;
 use crate::codec::StoredLine;
 use crate::event::EventSourced;
 use crate::event::schema::LOG_KEY;
@@ -29,11 +29,11 @@ use crate::event::schema::LOG_KEY;
 /// How many lines are searched first for the numbers that answers need.
 const FIRST_LINES: usize = 256;
 
-/// The answers of `lanes` are compared from the position `from` on.
+/// The answers of `projections` are compared from the position `from` on.
 pub(super) fn redact<E: EventSourced>(
     lines: Vec<StoredLine<'static>>,
     from: u64,
-    lanes: &[&Lane<E>],
+    projections: &[&NamedProjection<E>],
     keep: &Keep,
     console: &Console,
 ) -> Result<Vec<StoredLine<'static>>, Failure> {
@@ -54,7 +54,7 @@ pub(super) fn redact<E: EventSourced>(
     let search = Search {
         rewriter,
         from,
-        lanes,
+        projections,
         progress,
     };
     let mut lines = search.redact(&kept)?;
@@ -75,7 +75,7 @@ enum Problem {
 struct Search<'a, E> {
     rewriter: Rewriter,
     from: u64,
-    lanes: &'a [&'a Lane<E>],
+    projections: &'a [&'a NamedProjection<E>],
     progress: Progress,
 }
 
@@ -140,7 +140,13 @@ impl<E: EventSourced> Search<'_, E> {
     fn attempt(&self, plan: &Plan<'_>, len: usize) -> Result<Vec<StoredLine<'static>>, Problem> {
         let lines = self.rewriter.rewrite::<E>(plan, len, &self.progress)?;
         let pair = [&self.rewriter.lines[..len], &lines];
-        answers::compare(self.lanes, pair, &plan.order, self.from, &self.progress)?;
+        answers::compare(
+            self.projections,
+            pair,
+            &plan.order,
+            self.from,
+            &self.progress,
+        )?;
         Ok(lines)
     }
 

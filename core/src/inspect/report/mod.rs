@@ -9,11 +9,11 @@ use serde_json::{Number, Value};
 
 use super::answer::Answer;
 use super::args::Keep;
-use super::console::{Console, tame};
+use super::console::{Console, escape_hidden};
 use super::diff::diff;
 use super::failure::Failure;
-use super::lane::Lane;
-use super::replay::{Replay, Track};
+use super::named::NamedProjection;
+use super::replay::{CurrentAnswer, Replay};
 use super::source::{Gap, Omissions};
 use crate::codec::{self, StoredLine};
 use crate::event::EventSourced;
@@ -58,28 +58,28 @@ pub(super) fn page<E: EventSourced>(
     lines: &[StoredLine<'_>],
     from: u64,
     omissions: &Omissions,
-    lanes: &[&Lane<E>],
+    projections: &[&NamedProjection<E>],
     keep: &Keep,
     console: &Console,
 ) -> Result<(String, usize), Failure> {
     let (before, shown) = lines.split_at(lines.partition_point(|line| line.position < from));
     let progress = console.progress();
-    let mut replay = Replay::new(lanes, usize::MAX, &progress);
+    let mut replay = Replay::new(projections, usize::MAX, &progress);
     for line in before {
         replay.feed_line(line)?;
     }
     replay.look();
     let null = Answer::Value(Value::Null);
-    let begin = |track: &Track<'_, E>| {
-        let changes = vec![change(0, track, &null)?];
+    let begin = |current: &CurrentAnswer<'_, E>| {
+        let changes = vec![change(0, current, &null)?];
         Ok(LaneData {
-            name: track.lane.name,
-            invariant: track.lane.is_invariant,
+            name: current.projection.name,
+            invariant: current.projection.is_invariant,
             changes,
         })
     };
     let mut drawn = replay
-        .tracks()
+        .answers()
         .iter()
         .map(begin)
         .collect::<Result<Vec<_>, Failure>>()?;
@@ -103,11 +103,11 @@ pub(super) fn page<E: EventSourced>(
         replay.feed_line(line)?;
         replay.look();
         len += line.text.len();
-        for (track, lane) in replay.tracks().iter().zip(&mut drawn) {
-            if let Some(was) = &track.was {
+        for (current, lane) in replay.answers().iter().zip(&mut drawn) {
+            if let Some(was) = &current.was {
                 len += lane
                     .changes
-                    .push_mut(change(rows.len(), track, was)?)
+                    .push_mut(change(rows.len(), current, was)?)
                     .3
                     .get()
                     .len();
@@ -134,7 +134,7 @@ pub(super) fn page<E: EventSourced>(
         lanes: drawn,
     };
     // In JSON a `<` can only be in a string, and without one no text can end the script element.
-    let data = tame(&serde_json::to_string(&data)?).replace('<', "\\u003c");
+    let data = escape_hidden(&serde_json::to_string(&data)?).replace('<', "\\u003c");
     let page = format!(
         include_str!("page.html"),
         style = include_str!("page.css"),
@@ -150,10 +150,10 @@ pub(super) fn page<E: EventSourced>(
 
 fn change<E: EventSourced>(
     read: usize,
-    track: &Track<'_, E>,
+    current: &CurrentAnswer<'_, E>,
     was: &Answer,
 ) -> Result<Change, Failure> {
-    let level = match &track.answer {
+    let level = match &current.answer {
         Answer::Value(Value::Bool(flag)) => Some(u8::from(*flag).into()),
         Answer::Value(Value::Number(number)) => Some(number.clone()),
         Answer::Value(Value::Array(items)) => Some(items.len().into()),
@@ -162,8 +162,8 @@ fn change<E: EventSourced>(
     };
     Ok((
         read,
-        track.lane.fails(&track.answer),
+        current.projection.fails(&current.answer),
         level,
-        to_raw_value(&diff(&was.to_json(), &track.answer.to_json()))?,
+        to_raw_value(&diff(&was.to_json(), &current.answer.to_json()))?,
     ))
 }

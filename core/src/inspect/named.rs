@@ -12,13 +12,13 @@ use super::console::Progress;
 use crate::event::EventSourced;
 use crate::testing::projection::{Cursor, Projection};
 
-pub(super) struct Lane<E> {
+pub(super) struct NamedProjection<E> {
     pub(super) name: &'static str,
     /// The expression that the user wrote.
     pub(super) code: &'static str,
     pub(super) is_invariant: bool,
     pub(super) is_query: bool,
-    projection: Box<dyn Erased<E>>,
+    erased: Box<dyn Erased<E>>,
     lag_explained: Once,
 }
 
@@ -29,29 +29,29 @@ pub(super) enum Bug {
     PanicAt(String),
 }
 
-impl<E: EventSourced> Lane<E> {
+impl<E: EventSourced> NamedProjection<E> {
     pub(super) fn new<M: 'static, P: Projection<E, M, Answer: Serialize + Any> + 'static>(
         name: &'static str,
         code: &'static str,
         is_invariant: bool,
         projection: P,
     ) -> Self {
-        let projection = Box::new(Typed(projection, PhantomData));
+        let erased = Box::new(Typed(projection, PhantomData));
         Self {
             name,
             code,
             is_invariant,
             is_query: P::IS_QUERY,
-            projection,
+            erased,
             lag_explained: Once::new(),
         }
     }
 
     pub(super) fn start(&self) -> Box<dyn Run<E> + '_> {
-        self.projection.start()
+        self.erased.start()
     }
 
-    /// Says, once, why this lane is holding the command up.
+    /// Says, once, why this projection is holding the command up.
     pub(super) fn explain_lag(&self, progress: &Progress) {
         let cause = if self.is_query {
             "a query is called after every line; choose a range, make it a fold"
@@ -80,7 +80,7 @@ impl<E: EventSourced> Lane<E> {
     }
 }
 
-/// One replay of a lane.
+/// One replay of a projection.
 pub(super) trait Run<E> {
     fn feed(&mut self, events: &[E]);
 
