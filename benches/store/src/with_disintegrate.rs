@@ -1,3 +1,5 @@
+#![expect(clippy::manual_swap, reason = "the code is in disintegrate's derive")]
+
 use anyhow::Result;
 use disintegrate::serde::json::Json;
 use disintegrate::{EventStore, StreamItem, StreamQuery, query};
