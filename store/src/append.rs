@@ -14,7 +14,7 @@ use crate::{Connection, Error, Store, name};
 pub enum Expected {
     /// At this position, which is 0 for a new stream.
     At(u64),
-    /// Anywhere, for events that do not depend on those before them.
+    /// At any position, for events that do not depend on those before them.
     Any,
 }
 

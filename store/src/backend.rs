@@ -8,7 +8,7 @@ pub(crate) enum Backend {
     Sqlite(crate::sqlite::Backend),
 }
 
-/// The right to be a cursor's active subscriber, which ends with its holder.
+/// The lock that makes a subscriber its cursor's only active one. Dropping it releases the lock.
 pub(crate) enum Lease {
     #[cfg(feature = "postgres")]
     Postgres(Box<crate::postgres::Lease>),

@@ -1,4 +1,4 @@
-//! A subscriber's stored place in the feed.
+//! A subscriber's stored position in the feed, which is the events of all streams in one order.
 
 use foldlog::ErrorKind;
 
@@ -41,8 +41,9 @@ pub(crate) struct CursorMove {
     pub(crate) from: Cursor,
     /// The sequence of the first event that was delivered, or `to` if none was.
     ///
-    /// The cursor may be anywhere before this. A cancelled call may still move it over events that
-    /// are not for this subscriber, and that must not fail the delivery that follows them.
+    /// The move succeeds if the cursor is anywhere before this. A cancelled call may still move it
+    /// over events that are not for this subscriber, and that must not fail the delivery that
+    /// follows them.
     pub(crate) first: i64,
     pub(crate) to: i64,
     /// The ids of the streams that the delivered events are in, each once.

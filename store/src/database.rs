@@ -77,7 +77,7 @@ pub enum Transaction {
 impl Transaction {
     /// Commits it.
     ///
-    /// This fails if the database has given the transaction up, as PostgreSQL does after any
+    /// This fails if the database has aborted the transaction, as PostgreSQL does after any
     /// statement that fails. sqlx's own `commit` reports success then.
     pub async fn commit(mut self) -> Result<(), Error> {
         on_either!(&mut self, Self(transaction) => dialect::check_open(transaction).await?);

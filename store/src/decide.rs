@@ -1,4 +1,4 @@
-//! Fold, decide and append, and again after a conflict.
+//! Folds a stream, decides and appends, and repeats that after a conflict.
 
 use std::fmt;
 
@@ -13,7 +13,7 @@ use crate::scan::StreamRow;
 use crate::session::Session;
 use crate::{Connection, Error, Store, name};
 
-/// What a decision that was not refused did.
+/// The outcome of a decision that was not refused.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Decided<E, S> {

@@ -11,7 +11,7 @@ const UNTRANSLATABLE: &str = "22P05";
 /// The encoding in which a database stores text.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Encoding {
-    /// Its name, unless it is sure to keep all text.
+    /// The encoding's name if it may lose text, or `None` if it keeps all text.
     lossy: Option<Box<str>>,
 }
 
@@ -27,7 +27,8 @@ impl Encoding {
         })
     }
 
-    /// The name of an encoding that lacks whole scripts, and answers their text with an error.
+    /// The encoding's name, if it lacks whole scripts. The database reports an error for their
+    /// text.
     ///
     /// SQLite's UTF-16 is not one. It changes U+FFFE and U+FFFF alone, and only in some releases.
     pub(crate) fn narrow(&self) -> Option<&str> {

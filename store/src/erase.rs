@@ -18,9 +18,10 @@ impl Store {
         let erase = async {
             let mut transaction = self.begin().await?;
             let existed = on_either!(&mut transaction, Transaction(transaction) => {
-                // The triggers let a stream's events go once it has no name. This also waits for
-                // an append in progress, whose events the next statement then sees, and for a
-                // transaction that has committed a delivery of the stream's events.
+                // The triggers allow a stream's events to be deleted only once it has no name.
+                // Removing the name also waits for an append in progress, whose events the next
+                // statement then sees, and for a transaction that has committed a delivery of the
+                // stream's events.
                 let unname = "UPDATE foldlog_streams SET name = NULL, writers = NULL, event_type = NULL
                               WHERE name = $1 RETURNING id";
                 let id: Option<i64> = sqlx::query_scalar(unname)

@@ -18,7 +18,8 @@ use foldlog::{ErrorKind, EventSourced};
 use crate::database::on_either;
 use crate::{Connection, Error};
 
-/// A stream forgets the oldest beyond these, which only means that it checks that type again.
+/// How many fingerprints a stream lists. The oldest is dropped, so that type is checked again if it
+/// next appends.
 const MAX_WRITERS: usize = 8;
 
 /// The first event of each kind, from a part of the stream that is quick to read, and the last event.
@@ -47,7 +48,7 @@ pub(crate) struct EventType {
     undeclared_keys: fn(&str) -> Option<BTreeSet<String>>,
 }
 
-/// What a type makes of a stored event that has the right shape.
+/// How the appending type reads one of the stream's events.
 #[derive(PartialEq)]
 enum Sample {
     KnownKind,
@@ -70,7 +71,8 @@ impl EventType {
         let kinds = names.kinds.iter().map(|kind| line("kind", kind));
         let required = names.required_envelope_keys.iter().map(requires);
         let lines = BTreeSet::from_iter(kinds.chain(required));
-        // This hash may differ between builds, which again only costs a check.
+        // This hash may differ between builds. The type is then checked against the stream once
+        // more.
         let mut hasher = DefaultHasher::new();
         (type_name::<E>(), &names).hash(&mut hasher);
         let fingerprint = format!("{:016x}", hasher.finish());
@@ -123,6 +125,8 @@ impl EventType {
         })
     }
 
+    /// Tells why this type is not the stream's. `theirs` holds the lines of the stream's
+    /// `event_type`, and `samples` some of its events.
     fn check(&self, theirs: &BTreeSet<&str>, samples: &[(i64, String)]) -> Result<(), String> {
         // A bare enum can read a flattened envelope's events, but the reverse does not hold.
         for &line in theirs {
@@ -174,7 +178,7 @@ impl EventType {
     }
 }
 
-/// Escaping keeps the line whole, and fit for a database of any encoding.
+/// One line of `event_type`. The name is escaped, so it has no newline and suits any encoding.
 fn line(what: &str, name: &str) -> String {
     format!("{what} {}", name.escape_default())
 }

@@ -5,7 +5,7 @@ use foldlog::ErrorKind;
 
 use crate::Error;
 
-/// Well within what a PostgreSQL index entry holds.
+/// This is well within what a PostgreSQL index entry holds.
 const MAX_LEN: usize = 1024;
 
 pub(crate) fn check(what: &str, name: &str) -> Result<(), Error> {

@@ -1,4 +1,4 @@
-//! Reading in pages, whose size follows the size of the events.
+//! Reads a stream in pages, with fewer rows in a page when the events are large.
 
 use std::ops::ControlFlow;
 

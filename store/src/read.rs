@@ -32,7 +32,7 @@ pub(crate) fn records<E: EventSourced>(
     ))
 }
 
-/// What a fold made of a stream.
+/// A fold's state after a whole stream.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Folded<S> {

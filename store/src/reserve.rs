@@ -15,7 +15,8 @@ const CONNECTIONS: u32 = 2;
 const DELAY: Duration = Duration::from_millis(50);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// `None` where a second connection could not read during a transaction.
+/// A small second pool. It is `None` for a database in memory, where a second connection could not
+/// read during a transaction.
 #[derive(Debug)]
 pub(crate) struct Reserve<D: Database>(Option<Pool<D>>);
 

@@ -1,4 +1,4 @@
-//! Events on their way into the events table, and the condition on which they may enter.
+//! A batch of encoded events, and the condition under which it is inserted.
 
 use foldlog::codec::{self, KindAndVersion};
 use foldlog::{ErrorKind, EventSourced};
@@ -8,7 +8,8 @@ use crate::event_type::{EventType, TypeColumns};
 use crate::scan::StreamRow;
 use crate::session::Session;
 
-/// Both databases refuse a parameter of about 1 GB, and escaping can double a batch.
+/// The most bytes in a batch. Both databases refuse a parameter of about 1 GB, and escaping can
+/// double a batch.
 const MAX_LEN: usize = 256 << 20;
 
 /// A batch, column by column.
@@ -77,7 +78,8 @@ pub(crate) struct Insert<'a> {
     pub(crate) stream: &'a str,
     /// The position that the stream must be at, if any.
     pub(crate) position: Option<i64>,
-    /// The id that the stream must have, if it is known. An erased name comes back with another.
+    /// The id that the stream must have, if it is known. A stream that is erased and started again
+    /// has a new id.
     pub(crate) id: Option<i64>,
     /// The stream's new columns, if the rows' type has just been checked against it. Otherwise a
     /// stream that exists must list that type.
@@ -99,8 +101,8 @@ impl<'a> Insert<'a> {
         }
     }
 
-    /// An attempt that holds only while the stream is as `row` shows it, since `key` is known to be
-    /// unused only there. It refuses rows of another type than the stream's.
+    /// An attempt that succeeds only if the stream is still as `row` shows it, since another batch
+    /// could have used `key` meanwhile. It refuses rows of another type than the stream's.
     pub(crate) async fn at(
         session: &mut Session<'_>,
         stream: &'a str,

@@ -17,14 +17,15 @@ pub(crate) struct StreamRow {
     /// `None` for a stream that does not exist.
     pub(crate) id: Option<i64>,
     pub(crate) position: i64,
-    /// Where the batch with the writer's key ends, if there is one.
+    /// The position at which the batch with the writer's key ends, if the key has been used.
     pub(crate) keyed: Option<i64>,
     /// Whether the writer's type has been checked against this stream.
     pub(crate) lists_type: bool,
 }
 
 impl StreamRow {
-    /// Reads the id and the position. It uses only what layout 1 has, as every read must.
+    /// Reads the id and the position. Reads use only the columns of layout 1, since a store that
+    /// cannot write does not upgrade the tables.
     pub(crate) async fn fetch(connection: Connection<'_>, stream: &str) -> sqlx::Result<Self> {
         let sql = "SELECT id, position FROM foldlog_streams WHERE name = $1";
         let row = on_either!(connection, Connection(connection) => {
@@ -64,8 +65,8 @@ impl StreamRow {
     }
 }
 
-/// Visits the stored events after position `after`, up to `end`, but for the `skipped` kinds up to
-/// their given versions.
+/// Visits the stored events after position `after`, up to `end`. It leaves out each kind in
+/// `skipped`, up to the version that is given with it.
 pub(crate) async fn scan(
     connection: Connection<'_>,
     end: StreamRow,

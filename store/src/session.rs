@@ -11,7 +11,7 @@ use crate::reserve::Acquired;
 use crate::rows::Insert;
 use crate::{Connection, Error, Store, Transaction};
 
-/// The place at the front of a queue of writers.
+/// Held by the writer at the front of a queue. Dropping it lets the next writer go ahead.
 pub(crate) type Turn = OwnedMutexGuard<()>;
 
 pub(crate) struct Session<'a> {

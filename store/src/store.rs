@@ -28,8 +28,8 @@ impl Store {
 
     /// Begins a transaction that appends, decisions, reads and cursors can join.
     ///
-    /// A transaction that you begin through sqlx serves as well, but only this one's
-    /// [`commit`](Transaction::commit) notices that the database has given it up.
+    /// You can also join a transaction that you began through sqlx, but only this one's
+    /// [`commit`](Transaction::commit) reports that the database has aborted it.
     pub async fn begin(&self) -> Result<Transaction, Error> {
         on_either!(&*self.backend, Backend(backend) => backend.begin().await)
     }

@@ -78,7 +78,7 @@ impl Store {
     }
 }
 
-/// Ends early if nobody listens.
+/// Reads the file and sends its lines in batches. It stops early if the receiver is dropped.
 fn send_batches<E: EventSourced>(path: PathBuf, batches: &mpsc::Sender<Rows>) -> Result<(), Error> {
     let mut lines = jsonl::open::<E>(path)?.stored_lines().peekable();
     let mut rows = Rows::new::<E>();

@@ -1,4 +1,4 @@
-//! A bounded buffer that never takes an evicted event for an absent one.
+//! A bounded buffer that never mistakes an evicted event for one that did not happen.
 
 pub(crate) mod window;
 
@@ -36,8 +36,8 @@ const DEFAULT_MAX_BYTES: usize = 64 * 1024 * 1024;
 ///
 /// # Panics
 ///
-/// A step that panics takes the state with it, and [poisons](Buffer::is_poisoned) the buffer.
-/// From then on every push and every answer panics.
+/// If a step panics, the state is lost and the buffer is [poisoned](Buffer::is_poisoned). From then
+/// on every push and every answer panics.
 pub struct Buffer<E, S = ()> {
     pub(crate) window: Window<E>,
     pub(crate) fold: Fold<E, S>,
@@ -108,8 +108,7 @@ impl<E: EventSourced, S> Buffer<E, S> {
 
     /// The newest event of one kind, however long ago it left the window.
     ///
-    /// An answer for each key, such as "is conversation 7 busy?", is not this but a
-    /// [`Fold`](crate::Fold).
+    /// For an answer for each key, such as "is conversation 7 busy?", use [`Fold::by_key`].
     #[track_caller]
     pub fn latest<V: View<E::Event>>(&self) -> Option<V::Of<'_>> {
         V::of(self.window().newest(V::KIND)?.event())
@@ -153,7 +152,7 @@ impl<E: EventSourced, S> Buffer<E, S> {
         }
     }
 
-    /// The window, oldest first. That an event is not here says nothing about the history.
+    /// The events that are still in the buffer, oldest first. Older ones may have been evicted.
     #[track_caller]
     pub fn recent(&self) -> &[E] {
         self.window().recent()
@@ -164,7 +163,7 @@ impl<E: EventSourced, S> Buffer<E, S> {
         self.fold.is_poisoned()
     }
 
-    /// A poisoned buffer's window lacks an event, so it is not shown either.
+    /// Panics if the buffer is poisoned, since the window then lacks the event whose step panicked.
     #[track_caller]
     fn window(&self) -> &Window<E> {
         self.state();

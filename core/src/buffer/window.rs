@@ -14,13 +14,13 @@ pub(crate) struct Limits {
 
 pub(crate) struct Window<E> {
     limits: Limits,
-    /// Never wraps around, so that it is one slice.
+    /// The newest events. The deque is never allowed to wrap around, so that they form one slice.
     recent: VecDeque<E>,
     /// How many more pushes `recent` takes before it would wrap.
     room: usize,
     /// How many events came before `recent`.
     evicted: u64,
-    /// Indexed by kind.
+    /// The newest event of each kind, by the kind's index.
     newest: Vec<Newest<E>>,
     /// The weight of `recent` and of the events that `newest` holds.
     bytes: usize,
@@ -28,7 +28,8 @@ pub(crate) struct Window<E> {
 
 /// The newest event of one kind.
 struct Newest<E> {
-    /// Its number in the whole history, counted from 1. Any up to `evicted` is not in the window.
+    /// Its number in the whole history, counted from 1. It has left the window if this is at most
+    /// `evicted`.
     number: u64,
     /// The event itself, once it has left the window.
     held: Option<E>,
@@ -70,7 +71,7 @@ impl<E> Window<E> {
 
 impl<E: EventSourced> Window<E> {
     pub(super) fn new(limits: Limits) -> Self {
-        // One more than the schema has, for the `unknown` variant.
+        // There is one more kind than the schema has, for the `unknown` variant.
         let kinds = 0..=E::SCHEMA.kinds.variants.len();
         let none = |_| Newest {
             number: 0,
@@ -109,7 +110,7 @@ impl<E: EventSourced> Window<E> {
 
     pub(super) fn limit_bytes(&mut self, bytes: usize) {
         self.limits.bytes = bytes;
-        self.shed_bytes();
+        self.evict_to_byte_limit();
     }
 
     #[inline]
@@ -133,7 +134,7 @@ impl<E: EventSourced> Window<E> {
         }
         self.bytes = bytes.saturating_sub(freed);
         if self.bytes > self.limits.bytes {
-            self.shed_bytes();
+            self.evict_to_byte_limit();
         }
     }
 
@@ -144,13 +145,13 @@ impl<E: EventSourced> Window<E> {
         let mut events = Vec::from(mem::take(&mut self.recent));
         self.room = events.len() / 2 + 64;
         events.reserve_exact(self.room);
-        // A window of many small events may have given way to a few large ones.
+        // This frees memory after many small events have been replaced by a few large ones.
         events.shrink_to(events.len() + 2 * self.room);
         self.recent = events.into();
     }
 
     #[inline(never)]
-    fn shed_bytes(&mut self) {
+    fn evict_to_byte_limit(&mut self) {
         // The last event is the newest of its kind, so evicting it would free nothing.
         while self.bytes > self.limits.bytes && self.recent.len() > 1 {
             self.bytes = self.bytes.saturating_sub(self.evict());
@@ -158,7 +159,7 @@ impl<E: EventSourced> Window<E> {
     }
 
     /// Takes the oldest event out of the window, and gives the weight that this frees.
-    // With two callers it is otherwise left as a call, which a push feels.
+    // It has two callers, so the compiler would not inline it, and that slows every push.
     #[inline(always)]
     fn evict(&mut self) -> usize {
         let Some(oldest) = self.recent.pop_front() else {

@@ -1,9 +1,10 @@
-//! Reads the text of one stored event as the events of today.
+//! Reads the text of one stored event, and upcasts it to the current version.
 //!
-//! The decoder guesses the kind and the version from a glance at the text, and reads straight into
-//! that version's struct. The read checks the guess as it passes the tag and the version, so a
-//! wrong guess costs only time: any failure is tried again after an exact look at the line, which
-//! is also where errors get their wording.
+//! The decoder first guesses the kind and the version without parsing the line (`guess`), and reads
+//! straight into that version's struct. The read checks the guess when it comes to the tag and the
+//! version, so a wrong guess costs only time. After any failure, the line is parsed in full to find
+//! its real kind and version (`locate`), and is read again. Errors are reported only from that
+//! second read.
 
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -109,8 +110,8 @@ impl<E: EventSourced> Decoder<E> {
         Ok(events.into_iter().map(|event| line.record(event)).collect())
     }
 
-    /// As `decode`, for text whose checksum proves that the encoder wrote it. A kind that is left
-    /// out then needs no check of its syntax.
+    /// Like `decode`, for text whose checksum proves that the encoder wrote it. The syntax of a
+    /// skipped kind then needs no check.
     #[cfg(feature = "std")]
     #[inline]
     pub(crate) fn decode_checksummed(&self, text: &str, out: &mut Vec<E>) -> Result<(), Error> {
@@ -180,7 +181,8 @@ pub(super) fn once<E: EventSourced>(text: &str, out: &mut Vec<E>) -> Result<(), 
         .unwrap_or_else(|| Decoder::new().decode(text, out))
 }
 
-/// `None` if the line does not read as it was guessed to.
+/// Decodes the line as the guessed kind and version. Returns `None` if that fails, whether the
+/// guess or the line is at fault.
 #[inline(always)]
 fn as_guessed<E: EventSourced>(
     text: &str,
@@ -200,7 +202,10 @@ fn as_guessed<E: EventSourced>(
     Some(upcast(&route, &mut stored, out))
 }
 
-/// Decodes without guessing. A failure is read again for its path if its message passes `trace`.
+/// Decodes without guessing, and explains any failure.
+///
+/// Finding the field at fault takes one more read of the line, which is made only if `trace`
+/// accepts the error's message.
 #[inline(never)]
 pub(super) fn exactly<E: EventSourced>(
     text: &str,
@@ -210,7 +215,8 @@ pub(super) fn exactly<E: EventSourced>(
 ) -> Result<(), Error> {
     text::check_depth(text)?;
     let replaced = text::replace_lone_surrogates(text);
-    // An unknown event keeps its text unmended, unless a key is what needed mending.
+    // The original text is tried first, so that an unknown event keeps its lone surrogates. That
+    // fails if one of them is in a key.
     let found = locate(E::SCHEMA, text).or_else(|_| locate(E::SCHEMA, &replaced))?;
     let (name, version) = (&*found.name, found.version);
     let (blame, unknown);
@@ -292,7 +298,7 @@ fn path_to_error<E: EventSourced>(route: &Route<'_>, text: &str) -> String {
 
 #[cold]
 fn explain(route: &Route<'_>, mut path: String, message: &str) -> Error {
-    // These are errors of the object, so the path stops one short of the field that they name.
+    // serde reports these three errors on the object, so the path lacks the field that they name.
     let named = ["missing field `", "unknown field `", "duplicate field `"]
         .into_iter()
         .find_map(|prefix| Some(message.strip_prefix(prefix)?.split_once('`')?.0));

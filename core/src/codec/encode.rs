@@ -48,7 +48,8 @@ pub fn encode<'a, E: EventSourced>(
     encode_as(event, out, false).map(|()| KindAndVersion::of(event))
 }
 
-/// With `object`, an event that is only a name is written as an object, so that a log can add its key.
+/// Like `encode`. If `object` is set, an event that would be the string `"Name"` is written as
+/// `{"Name":null}`, so that a log can add its `_log` key.
 #[inline]
 pub(crate) fn encode_as<E: EventSourced>(
     event: &E,
@@ -96,6 +97,7 @@ fn write<E: EventSourced>(event: &E, out: &mut Vec<u8>) -> Result<(), Error> {
     })
 }
 
+/// Decodes the line that was just written, and fails unless it gives `event` again.
 fn read_back<E: EventSourced>(event: &E, line: &[u8]) -> Result<(), Error> {
     let text = str::from_utf8(line).map_err(refusal)?;
     let mut back = Vec::with_capacity(1);

@@ -1,6 +1,7 @@
 //! Envelopes: an event under one key of a struct, or with its keys among the struct's own.
 //!
-//! `H` is the envelope without its event.
+//! Throughout, `W` is the envelope, `E` is its event, and `H` is a generated struct of the
+//! envelope's other fields.
 
 use alloc::borrow::Cow;
 use alloc::string::ToString;
@@ -40,7 +41,7 @@ where
     let field = const { envelope::<W>().field() };
     let mut filter = KeyFilter::new(
         map,
-        Inner::<E> {
+        EventField::<E> {
             route,
             field,
             stored: Some(stored),
@@ -55,14 +56,15 @@ where
     }
 }
 
-struct Inner<'r, E: EventSourced> {
+/// Takes the key that holds the event out of the envelope's object, and reads the event.
+struct EventField<'r, E: EventSourced> {
     route: &'r Route<'r>,
     field: &'static Field,
-    /// Taken when the event is read.
+    /// Where the event goes. This is `None` once the event has been read.
     stored: Option<&'r mut E::Stored>,
 }
 
-impl<'de, E: EventSourced> TakeKeys<'de> for Inner<'_, E> {
+impl<'de, E: EventSourced> TakeKeys<'de> for EventField<'_, E> {
     #[inline]
     fn take<A: MapAccess<'de>>(
         &mut self,
@@ -94,12 +96,12 @@ where
     E: EventSourced,
     A: MapAccess<'de>,
 {
-    let record = const { envelope::<W>().record() };
+    let outer = const { envelope::<W>().as_struct() };
     let mut filter = KeyFilter::new(
         map,
-        Own {
-            record,
-            entries: Vec::with_capacity(record.fields.len()),
+        EnvelopeEntries {
+            outer,
+            entries: Vec::with_capacity(outer.fields.len()),
         },
     );
     E::read(route, &mut filter, stored)?;
@@ -124,20 +126,20 @@ where
     Ok(())
 }
 
-/// Sets the envelope's own entries aside, as text.
-struct Own<'de> {
-    record: &'static Struct,
+/// Collects the envelope's entries as text, to be decoded after the event has been read.
+struct EnvelopeEntries<'de> {
+    outer: &'static Struct,
     entries: Vec<(Cow<'de, str>, &'de RawValue)>,
 }
 
-impl<'de> TakeKeys<'de> for Own<'de> {
+impl<'de> TakeKeys<'de> for EnvelopeEntries<'de> {
     #[inline]
     fn take<A: MapAccess<'de>>(
         &mut self,
         key: Cow<'de, str>,
         map: &mut A,
     ) -> Result<Option<Cow<'de, str>>, A::Error> {
-        if !self.record.has_key(&key) {
+        if !self.outer.has_key(&key) {
             return Ok(Some(key));
         }
         self.entries.push((key, map.next_value()?));
@@ -154,7 +156,8 @@ pub fn upcast<H: Clone, E: EventSourced>(
     let Some(header) = header.take() else {
         return Ok(());
     };
-    // One event is held back, so that the last, and usually only, one needs no copy.
+    // Each event is emitted when the next one arrives. The last, which is usually the only one, can
+    // then take the envelope without a clone.
     let mut held = None;
     E::upcast(stored, &mut |event| {
         if let Some(earlier) = held.replace(event) {

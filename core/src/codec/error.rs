@@ -27,8 +27,8 @@ pub(super) fn without_position(error: &serde_json::Error) -> String {
     error.to_string().trim_suffix(&position).into()
 }
 
-/// An error from a type with versions inside an event reaches the event's decoder as a serde
-/// error, which is only text. These openings carry its kind across.
+/// A type with versions can be a field of an event. Its errors reach the event's decoder as serde
+/// errors, which are only text. These prefixes record the `ErrorKind` in that text.
 const LABELS: [(ErrorKind, &str); 3] = [
     (ErrorKind::NewerVersion, "newer version: "),
     (ErrorKind::Upcast, "failed upcast: "),

@@ -1,4 +1,5 @@
-//! The flat layout, `{"type":"said","v":2,"text":"hi"}`. Without a tag it serves shared structs.
+//! The flat layout, `{"type":"said","v":2,"text":"hi"}`. A struct with versions has the same layout
+//! without the tag.
 
 use alloc::borrow::Cow;
 use core::marker::PhantomData;
@@ -25,16 +26,17 @@ pub fn read<'de, E: Versions, A: MapAccess<'de>>(
     if matches!(E::SCHEMA.kinds.tagging, Tagging::Bare) && !route.passed.tag {
         heading.saw_tag()?;
     }
-    let mut filter = KeyFilter::new(map, Keys::<E>(heading, PhantomData));
+    let mut filter = KeyFilter::new(map, HeadingKeys::<E>(heading, PhantomData));
     if let Want::Event = route.want {
         E::version(route.kind, route.version, &mut filter, stored)?;
     }
     filter.finish()?.0.finish()
 }
 
-struct Keys<'r, E>(Heading<'r>, PhantomData<E>);
+/// Takes the tag and the version out of the object, so that the version's struct sees the rest.
+struct HeadingKeys<'r, E>(Heading<'r>, PhantomData<E>);
 
-impl<'de, E: Versions> TakeKeys<'de> for Keys<'_, E> {
+impl<'de, E: Versions> TakeKeys<'de> for HeadingKeys<'_, E> {
     #[inline]
     fn take<A: MapAccess<'de>>(
         &mut self,
@@ -54,7 +56,7 @@ impl<'de, E: Versions> TakeKeys<'de> for Keys<'_, E> {
     }
 }
 
-impl<'de, E: Versions, A: MapAccess<'de>> Payload<'de> for &mut KeyFilter<A, Keys<'_, E>> {
+impl<'de, E: Versions, A: MapAccess<'de>> Payload<'de> for &mut KeyFilter<A, HeadingKeys<'_, E>> {
     type Error = A::Error;
 
     #[inline]
@@ -75,23 +77,24 @@ pub fn write<E: EventSourced, P: Serialize, S: Serializer>(
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     #[derive(serde::Serialize)]
-    struct Line<H, P> {
+    struct FlatEvent<H, P> {
         #[serde(flatten)]
-        head: H,
+        tag_and_version: H,
         #[serde(flatten)]
         payload: P,
     }
 
-    Line {
-        head: Head(event),
+    FlatEvent {
+        tag_and_version: TagAndVersion(event),
         payload,
     }
     .serialize(serializer)
 }
 
-struct Head<'a, E>(&'a E);
+/// Writes the entries that come before an event's fields.
+struct TagAndVersion<'a, E>(&'a E);
 
-impl<E: EventSourced> Serialize for Head<'_, E> {
+impl<E: EventSourced> Serialize for TagAndVersion<'_, E> {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let variant = &E::SCHEMA.kinds.variants[self.0.kind_index()];

@@ -1,4 +1,4 @@
-//! A glance at a line for its kind and version. It may be wrong: the read that follows checks it.
+//! Guesses a line's kind and version without parsing it. The read that follows checks the guess.
 
 use core::marker::PhantomData;
 
@@ -13,7 +13,8 @@ pub(super) struct Guess<'a> {
     pub kind: usize,
     /// The version, if that stands right after the tag, where the encoder puts it.
     pub version: Option<u32>,
-    /// What follows those two, if they open the line, so that they are certain to be its own.
+    /// The rest of the object, if the tag and any version are its first keys. Only then is it
+    /// certain that they belong to the outermost object.
     pub rest: Option<ObjectCursor<'a>>,
 }
 
@@ -23,7 +24,7 @@ pub(super) struct Guesser<E> {
     event: PhantomData<fn() -> E>,
 }
 
-/// How many false leads to follow before an exact look is cheaper.
+/// How many possible tags to try. Beyond that, parsing the line is cheaper.
 const TRIES: usize = 32;
 
 impl<E: EventSourced> Guesser<E> {
@@ -66,7 +67,8 @@ impl<E: EventSourced> Guesser<E> {
         })
     }
 
-    /// The guess for a line that opens as the encoder's do, which needs no search.
+    /// The guess for a line that starts with its tag, as the encoder's lines do. It needs no
+    /// search.
     #[inline(always)]
     pub(super) fn opening(text: &str) -> Option<Guess<'_>> {
         let cursor = ObjectCursor::open(text).filter(|_| E::SCHEMA.envelope.is_none())?;
@@ -77,6 +79,7 @@ impl<E: EventSourced> Guesser<E> {
         }
     }
 
+    /// Searches the whole line for the tag's key, followed by the name of a known kind.
     fn late_tag<'a>(&self, text: &'a str) -> Option<Guess<'a>> {
         self.tag
             .find_iter(text.as_bytes())

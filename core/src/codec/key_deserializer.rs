@@ -1,4 +1,4 @@
-//! Hands a key that has been read already to whoever asked for it.
+//! A `Deserializer` for an object's key that has already been read as a string.
 
 use alloc::borrow::Cow;
 use core::marker::PhantomData;

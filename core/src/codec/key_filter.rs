@@ -1,6 +1,6 @@
 //! Takes some keys out of an object as it is read, and shows the rest to a derived struct.
 //!
-//! This is what lets a payload be decoded in place wherever its tag stands.
+//! That lets a payload be decoded in one pass, wherever the tag is among its keys.
 
 use alloc::borrow::Cow;
 use core::marker::PhantomData;
@@ -12,11 +12,12 @@ use super::key_deserializer::KeyDeserializer;
 use crate::event::object::Text;
 use crate::event::schema::LOG_KEY;
 
+/// Chooses the keys that a `KeyFilter` takes out, and reads their values.
 pub(super) trait TakeKeys<'de> {
-    /// Whether the object can be a whole line, which a log ends with its own key.
+    /// Whether to drop the `_log` key, which a log adds to the outermost object of each line.
     const HIDES_LOG_KEY: bool = true;
 
-    /// Reads the value and returns `None` if `key` is one to take out. Else gives the key back.
+    /// If `key` is one to take out, reads its value and returns `None`. Otherwise returns the key.
     fn take<A: MapAccess<'de>>(
         &mut self,
         key: Cow<'de, str>,

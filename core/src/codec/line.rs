@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use crate::event::Record;
 
-/// One event as it is stored: its text, in whichever version it was written, and its place.
+/// One event as it is stored: its text, in whichever version it was written, and its position.
 ///
 /// Every source gives these, and a [`Decoder`](super::Decoder) makes records of them.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl<'a> StoredLine<'a> {
         }
     }
 
-    /// This line, with a text of its own.
+    /// This line, with its text copied if it was borrowed.
     pub fn into_owned(self) -> StoredLine<'static> {
         StoredLine {
             text: self.text.into_owned().into(),

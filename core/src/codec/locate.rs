@@ -1,4 +1,4 @@
-//! The exact look at a line: its syntax, and the kind and version that it really has.
+//! Finds a line's kind and version by parsing it, which also checks its syntax.
 
 use alloc::borrow::Cow;
 use alloc::string::String;
@@ -97,7 +97,7 @@ pub(super) fn locate<'a>(schema: &Schema, text: &'a str) -> Result<Located<'a>, 
             return locate(envelope.inner, event.ok_or_else(missing)?.value.get());
         }
         for (entry, own) in &mut entries {
-            *own &= !envelope.record().has_key(&entry.key);
+            *own &= !envelope.as_struct().has_key(&entry.key);
         }
         schema = envelope.inner;
     }
@@ -106,7 +106,7 @@ pub(super) fn locate<'a>(schema: &Schema, text: &'a str) -> Result<Located<'a>, 
     let kind = (schema.find)(&name);
     let version = match version(schema.version_key(), &entries) {
         Ok(version) => version,
-        // What the key means to a kind that this build does not know is that kind's business.
+        // An unknown kind may use the version key for something else, so that is no error.
         Err(_) if kind.is_none() => 1,
         Err(error) => return Err(error.in_kind(&name, None)),
     };
@@ -171,7 +171,7 @@ fn own<'e, 'a>(entries: &'e [(Entry<'a>, bool)]) -> impl Iterator<Item = &'e Ent
         .filter_map(|(entry, own)| own.then_some(entry))
 }
 
-/// The entry whose key passes `test`, which must not be repeated.
+/// The event's entry whose key passes `test`. It is an error if there are several.
 fn only<'e, 'a>(
     entries: &'e [(Entry<'a>, bool)],
     test: impl Fn(&str) -> bool,

@@ -18,8 +18,9 @@ pub fn deserialize<'de, E: EventSourced, D: Deserializer<'de>>(
 ) -> Result<E, D::Error> {
     let text = deserializer.deserialize_newtype_struct(RAW_VALUE, Json)?;
     let mut events = Vec::with_capacity(1);
-    // An object that holds others is never read twice, by a guess or to trace an error from further
-    // in: in a type that contains itself, that would double the work at every level.
+    // A wrong guess reads the text twice, and so does tracing an error that came from further in.
+    // In a type that contains itself, either would double the work at every level. So both are
+    // avoided when the object holds other objects.
     let decoded = if memchr::memchr_iter(b'{', text.as_bytes()).nth(1).is_none() {
         decode::once(&text, &mut events)
     } else {
@@ -40,8 +41,8 @@ pub fn deserialize<'de, E: EventSourced, D: Deserializer<'de>>(
     }
 }
 
-/// Asked for a newtype of this name, serde_json answers with the value's text, so that numbers
-/// stay exact. Any other format just offers the value, as would a serde_json that changed the name.
+/// When serde_json is asked for a newtype of this name, it gives the value's text, so numbers stay
+/// exact. Any other format gives the value itself, as serde_json would if it changed the name.
 const RAW_VALUE: &str = "$serde_json::private::RawValue";
 
 struct Json;

@@ -11,7 +11,7 @@ use crate::event::schema::Route;
 use crate::event::{EventSourced, object};
 use crate::shape::Tagging;
 
-/// Reads a whole line, or if the route has passed some of it, the `rest`.
+/// Reads `line` into `stored`. If the guess has already passed the tag, this reads only the `rest`.
 #[inline]
 pub(super) fn read<E: EventSourced>(
     route: &Route<'_>,
@@ -31,7 +31,7 @@ pub(super) fn read<E: EventSourced>(
     cursor.close()
 }
 
-/// An external unit variant is a bare string.
+/// Whether an event can be a bare string, as a unit variant is in the external layout.
 const fn may_be_bare<E: EventSourced>() -> bool {
     matches!(
         (E::SCHEMA.kinds.tagging, E::SCHEMA.envelope),
@@ -39,7 +39,7 @@ const fn may_be_bare<E: EventSourced>() -> bool {
     )
 }
 
-/// A bare string reads as `{"Name":null}` does.
+/// Reads the bare string `"Name"` as if it were `{"Name":null}`.
 #[inline(never)]
 fn read_bare<E: EventSourced>(
     route: &Route<'_>,
@@ -54,7 +54,8 @@ fn read_bare<E: EventSourced>(
     )
 }
 
-/// Reads an event from any deserializer: an envelope's field, or a line whose error is traced.
+/// Reads an event from any deserializer. It is used for the event in an envelope, and to find the
+/// path to an error.
 pub(super) struct Object<'r, E: EventSourced>(pub &'r Route<'r>, pub &'r mut E::Stored);
 
 impl<'de, E: EventSourced> DeserializeSeed<'de> for Object<'_, E> {

@@ -1,8 +1,9 @@
 //! Steps through the entries of a line's outermost object.
 //!
-//! It knows only the punctuation between entries, and keys without escapes. serde_json parses every
-//! value, and any other key. This lets a read start behind a tag that has been seen already, and
-//! spares the keys serde_json's general path, which is a third of the cost of a small event.
+//! It parses only the punctuation between entries, and keys without escapes. serde_json parses
+//! every value, and any other key. This lets a read start after a tag that has been seen already.
+//! It also keeps most keys away from serde_json's general code, which would be a third of the cost
+//! of a small event.
 
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess};
@@ -17,21 +18,23 @@ pub(super) struct ObjectCursor<'de> {
     started: bool,
 }
 
-/// An exact look at the line follows any failure, and words it.
+/// Users never see this message: after any failure the decoder parses the line again, and reports
+/// what it finds then.
 #[cold]
-fn unsound() -> serde_json::Error {
+fn not_an_object() -> serde_json::Error {
     serde_json::Error::custom("not a JSON object")
 }
 
 impl<'de> ObjectCursor<'de> {
-    /// Stands before the first entry, if `text` opens an object.
+    /// A cursor before the first entry, if `text` opens an object.
     #[inline]
     pub(super) fn open(text: &'de str) -> Option<Self> {
         let mut cursor = Self::at(text, 0);
         cursor.eat(b'{').then_some(cursor)
     }
 
-    /// Stands before what may be a key. That may be at any depth, so this serves only a guess.
+    /// A cursor at the byte offset `at`. That may be inside a nested value, so what it reads is
+    /// only a guess.
     #[inline]
     pub(super) fn at(text: &'de str, at: usize) -> Self {
         Self {
@@ -47,7 +50,7 @@ impl<'de> ObjectCursor<'de> {
         if self.eat(b'}') && self.peek().is_none() {
             Ok(())
         } else {
-            Err(unsound())
+            Err(not_an_object())
         }
     }
 
@@ -114,7 +117,7 @@ impl<'de> ObjectCursor<'de> {
         Some(version)
     }
 
-    /// Has serde_json read one value.
+    /// Reads one value with serde_json.
     #[inline(always)]
     fn value<V: DeserializeSeed<'de>>(&mut self, seed: V) -> serde_json::Result<V::Value> {
         let rest = self.text.get(self.at..).unwrap_or_default();
@@ -123,7 +126,7 @@ impl<'de> ObjectCursor<'de> {
         let len = json.into_iter::<IgnoredAny>().byte_offset();
         self.at += len;
         if len > text::ALWAYS_SHALLOW && !text::is_shallow(&rest.as_bytes()[..len], 1) {
-            return Err(unsound());
+            return Err(not_an_object());
         }
         value
     }
@@ -133,7 +136,7 @@ impl<'de> ObjectCursor<'de> {
         if self.peek() == Some(b'"') {
             self.value(seed)
         } else {
-            Err(unsound())
+            Err(not_an_object())
         }
     }
 }
@@ -141,7 +144,8 @@ impl<'de> ObjectCursor<'de> {
 /// How many bytes come before the first quote, backslash or control character.
 #[inline(always)]
 fn plain_len(bytes: &[u8]) -> usize {
-    // Eight at a time: a loop over single bytes would mispredict the end of every key.
+    // This tests eight bytes at a time. A loop over single bytes would cost a branch misprediction
+    // at the end of every key.
     const ONES: u64 = u64::MAX / 255;
     let (words, tail) = bytes.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
@@ -194,7 +198,7 @@ impl<'de> MapAccess<'de> for ObjectCursor<'de> {
         if self.eat(b':') {
             self.value(seed)
         } else {
-            Err(unsound())
+            Err(not_an_object())
         }
     }
 }

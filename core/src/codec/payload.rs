@@ -15,7 +15,7 @@ use crate::event::object::Text;
 use crate::event::schema::{Route, Want};
 use crate::event::{EventSourced, Unknown};
 
-/// The part of an enum's derive that knows each version's struct.
+/// Reads each version of each kind into its own struct. The derive implements it for the enum.
 pub trait Versions: EventSourced {
     /// What `#[serde(expecting)]` says that a payload is.
     const EXPECTING: &'static str = "an object with the event's fields";
@@ -31,7 +31,7 @@ pub trait Versions: EventSourced {
     fn fallback(unknown: &Unknown) -> Self::Stored;
 }
 
-/// Where a kind's own data is, in any layout.
+/// An event's data without its tag and version. Each layout keeps that in a different place.
 pub trait Payload<'de> {
     type Error: Error;
 
@@ -50,13 +50,14 @@ pub struct Empty {}
 #[serde(expecting = "no fields", deny_unknown_fields)]
 pub struct StrictlyEmpty {}
 
-/// The line is not what its route says. An exact look at it follows, so nobody reads this.
+/// The error for a line whose tag or version differs from its route. Users never see it, since the
+/// decoder then finds the real ones and reads the line again.
 #[cold]
 pub fn misrouted<E: Error>() -> E {
     E::custom("the tag or the version is not where it was expected")
 }
 
-/// Reads a line of no known kind, whose fields are in the route already.
+/// Reads a line of an unknown kind. Its text is in `unknown` already, so the entries are skipped.
 pub(super) fn fallback<'de, E: Versions, A: MapAccess<'de>>(
     unknown: &Unknown,
     mut map: A,
@@ -67,7 +68,7 @@ pub(super) fn fallback<'de, E: Versions, A: MapAccess<'de>>(
     Ok(())
 }
 
-/// Holds a line's tag and version against its route.
+/// Checks that a line's tag and version are those of its route, and that neither is repeated.
 pub(super) struct Heading<'r> {
     pub route: &'r Route<'r>,
     tagged: bool,
@@ -121,7 +122,8 @@ impl<'r> Heading<'r> {
     }
 }
 
-/// Refuses a key that only a later version has, since its value would give way to a default.
+/// Refuses a key that only a later version has. Upcasting would silently replace its value with the
+/// default.
 #[inline]
 pub(super) fn refuse_later<E: Error>(
     route: &Route<'_>,
@@ -155,24 +157,29 @@ impl<'de, E: Versions> DeserializeSeed<'de> for Content<'_, E> {
         let route = self.0;
         match route.want {
             Want::Event => {
-                let later = Later {
+                let later = RefuseLaterKeys {
                     route,
                     version_key: E::SCHEMA.version_key(),
                     expecting: E::EXPECTING,
                 };
-                E::version(route.kind, route.version, Apart { json, later }, self.1)
+                E::version(
+                    route.kind,
+                    route.version,
+                    SeparatePayload { json, later },
+                    self.1,
+                )
             }
             _ => IgnoredAny::deserialize(json).map(drop),
         }
     }
 }
 
-struct Apart<'r, D> {
+struct SeparatePayload<'r, D> {
     json: D,
-    later: Later<'r>,
+    later: RefuseLaterKeys<'r>,
 }
 
-impl<'de, D: Deserializer<'de>> Payload<'de> for Apart<'_, D> {
+impl<'de, D: Deserializer<'de>> Payload<'de> for SeparatePayload<'_, D> {
     type Error = D::Error;
 
     #[inline]
@@ -187,13 +194,14 @@ impl<'de, D: Deserializer<'de>> Payload<'de> for Apart<'_, D> {
     }
 }
 
-struct Later<'r> {
+/// Takes no key out, and calls `refuse_later` on each.
+struct RefuseLaterKeys<'r> {
     route: &'r Route<'r>,
     version_key: &'static str,
     expecting: &'static str,
 }
 
-impl<'de> TakeKeys<'de> for Later<'_> {
+impl<'de> TakeKeys<'de> for RefuseLaterKeys<'_> {
     const HIDES_LOG_KEY: bool = false;
 
     #[inline]
@@ -207,8 +215,8 @@ impl<'de> TakeKeys<'de> for Later<'_> {
     }
 }
 
-/// Takes `null` for an object with no keys, so that a unit variant can gain fields.
-struct Fields<'r, T>(Later<'r>, PhantomData<T>);
+/// Reads a payload's fields, and treats `null` as `{}`, so that a unit variant can gain fields.
+struct Fields<'r, T>(RefuseLaterKeys<'r>, PhantomData<T>);
 
 impl<'de, T: DeserializeOwned> Visitor<'de> for Fields<'_, T> {
     type Value = T;

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use crate::error::{Error, ErrorKind};
 
-/// serde_json's limit.
+/// How deeply serde_json lets arrays and objects nest.
 const MAX_DEPTH: usize = 127;
 
 /// A value of this length cannot be too deep, even inside an object.
@@ -25,14 +25,15 @@ pub(super) fn check_depth(text: &str) -> Result<(), Error> {
     Ok(())
 }
 
-/// Whether the value `text` is within the limit, inside `depth` levels.
+/// Whether the value `text` is within the limit when it is already inside `depth` levels.
 #[inline]
 pub(super) fn is_shallow(text: &[u8], depth: usize) -> bool {
     text.len() <= ALWAYS_SHALLOW || text[0] == b'"' || !is_too_deep(text, depth)
 }
 
 fn is_too_deep(mut text: &[u8], mut depth: usize) -> bool {
-    // `[` and `{` differ in one bit. Summing bytes in short runs lets the compiler vectorise.
+    // A text with few opening brackets cannot be too deep, and counting them is quick: `[` and `{`
+    // differ in one bit, and the compiler vectorises a sum of bytes over short runs.
     let openers = |run: &[u8]| {
         run.iter()
             .map(|byte| u8::from(byte | 0x20 == b'{'))
@@ -105,7 +106,7 @@ pub(crate) fn replace_lone_surrogates(text: &str) -> Cow<'_, str> {
 /// Rewrites the JSON in `out[start..]` so that no tool finds a line end in it.
 #[inline]
 pub(super) fn keep_on_one_line(out: &mut Vec<u8>, start: usize) {
-    // One signed comparison finds both control bytes and the bytes of wide characters.
+    // One signed comparison finds both control bytes and the bytes of non-ASCII characters.
     if out[start..]
         .iter()
         .fold(false, |found, &byte| found | (byte.cast_signed() < 0x20))
@@ -127,7 +128,8 @@ fn escape_line_ends(out: &mut Vec<u8>, start: usize) {
             .any(|(raw, _)| text[..=last].ends_with(raw.as_bytes()))
     });
     if has_wide || memchr::memchr2(b'\n', b'\r', text).is_some() {
-        // In sound JSON a raw newline stands between tokens, and the wide ones inside strings.
+        // In valid JSON a raw newline can only be between tokens, where a space means the same. The
+        // Unicode line ends can only be inside strings, where an escape does.
         let text = String::from_utf8_lossy(text).replace(['\n', '\r'], " ");
         let text = ESCAPES
             .iter()

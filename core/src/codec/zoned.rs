@@ -28,8 +28,8 @@ pub(super) fn restate<E: EventSourced>(text: &str) -> Option<String> {
     if edits.is_empty() || edits.len().saturating_mul(text.len()) > MAX_WORK {
         return None;
     }
-    // A text field may hold what looks like such a time. It stays as it is, since the line fits its
-    // shape without that edit.
+    // A text field may hold what looks like such a time, and must not change. So an edit is kept
+    // only if the line fails to decode without it.
     for index in (0..edits.len()).rev() {
         let edit = edits.remove(index);
         let decoded = exactly::<E>(

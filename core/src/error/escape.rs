@@ -3,7 +3,7 @@
 use core::fmt::{self, Display, Write};
 
 /// Displays text with each control or invisible character escaped as in Rust, so that none can
-/// steer a terminal or hide in a name. Letters, their marks and punctuation stay as they are.
+/// control a terminal or hide in a name. Letters, their marks and punctuation stay as they are.
 pub(crate) struct Escaped<'a>(pub &'a str);
 
 impl Display for Escaped<'_> {

@@ -4,7 +4,7 @@
 pub enum ErrorKind {
     /// The operating system failed a read or a write.
     Io,
-    /// The bytes are not a sound line of JSON, or not what the log recorded.
+    /// The bytes are not a valid line of JSON, or not what the log recorded.
     Damage,
     /// The input ends in the middle of an event.
     CutOff,
@@ -12,14 +12,14 @@ pub enum ErrorKind {
     UnknownKind,
     /// A newer release wrote the event.
     NewerVersion,
-    /// The JSON is sound, but is not what this version of this kind holds.
+    /// The JSON is valid, but is not what this version of this kind holds.
     WrongShape,
     /// An upcaster returned an error.
     Upcast,
     /// The input is longer, or more deeply nested, than the limit.
     TooLarge,
-    /// Nothing was done, because it would break a promise, as would writing an event that does not
-    /// read back equal.
+    /// Nothing was done, because it would break a guarantee. For example, an event that would not
+    /// read back equal is not written.
     Refused,
     /// Another writer has the log open.
     Locked,

@@ -111,7 +111,7 @@ impl Error {
         }))
     }
 
-    /// The lock's refusal, which is shown exactly as it is given.
+    /// An error of several lines from the lock. Unlike others, it is shown without escaping.
     pub(crate) fn report(message: String) -> Self {
         let mut error = Self::new(ErrorKind::Refused, message);
         error.0.is_report = true;
@@ -148,7 +148,8 @@ impl Error {
         self.0.io.as_deref()
     }
 
-    /// Code that returns an `io::Error` reports a changed file by wrapping one of ours in it.
+    /// Converts an `io::Error`. Code that has to return one reports a changed file by wrapping an
+    /// `Error` in it, and this unwraps that again.
     pub(crate) fn io(error: io::Error) -> Self {
         let wrapped = error.get_ref().and_then(|inner| inner.downcast_ref());
         if let Some(changed) = wrapped.filter(|ours: &&Self| ours.ends_reading()) {

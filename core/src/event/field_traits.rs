@@ -5,7 +5,8 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// Makes a type depend on a constant. If the constant does not compile, neither does the type.
+/// Makes a type depend on a constant that checks a field's traits. If the check fails, rustc
+/// reports it once, and says nothing about the code that uses the type.
 pub struct Probes<const PASSED: bool>;
 
 pub trait Passed {

@@ -46,12 +46,14 @@ pub trait EventSourced: Immutable + Serialize + DeserializeOwned + 'static {
     #[doc(hidden)]
     fn as_unknown(&self) -> Option<&Unknown>;
 
-    /// Room for a line as it was written. It is filled in place, since handing a whole event up
-    /// through each layer as a result is a tenth of the cost of reading it.
+    /// Holds a decoded line in the version that was stored, until it is upcast. `read` fills it in
+    /// place, since returning a whole event through each layer would be a tenth of the cost of
+    /// reading it.
     #[doc(hidden)]
     type Stored: Default;
 
-    /// Reads an object that `route` describes, or fails. A line that is only checked stores nothing.
+    /// Reads an object of the kind and version that `route` gives. For a skipped kind, it checks
+    /// the object and stores nothing.
     #[doc(hidden)]
     fn read<'de, A: MapAccess<'de>>(
         route: &Route<'_>,
@@ -59,6 +61,7 @@ pub trait EventSourced: Immutable + Serialize + DeserializeOwned + 'static {
         stored: &mut Self::Stored,
     ) -> Result<(), A::Error>;
 
+    /// Takes what `read` stored, and calls `emit` with each current event that it becomes.
     #[doc(hidden)]
     fn upcast(stored: &mut Self::Stored, emit: &mut impl FnMut(Self)) -> Result<(), UpcastError>;
 }

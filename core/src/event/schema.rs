@@ -8,9 +8,10 @@ use core::cell::Cell;
 use super::Unknown;
 use crate::shape::{Enum, Fallback, Field, Shape, Struct, Tagging, Variant, any, same};
 
-/// The one key besides the tag and the version that no event may use.
+/// The key that a log adds to each line. No event may use it.
 pub(crate) const LOG_KEY: &str = "_log";
 
+/// The description of an event type that the derive generates.
 #[derive(Clone, Copy)]
 pub struct Schema {
     /// The kinds in the order of the enum, and then the retired ones.
@@ -48,7 +49,8 @@ pub struct Lock {
 }
 
 impl Schema {
-    /// What a derive that has reported an error emits.
+    /// The schema that the derive emits after it has reported an error, so that no more errors
+    /// follow.
     pub const STAND_IN: Self = Self {
         kinds: &Enum {
             tagging: Tagging::Bare,
@@ -91,7 +93,7 @@ impl Schema {
         match &self.envelope {
             None => same(self.version_key(), key) || self.kinds.has_key(key),
             Some(envelope) => {
-                envelope.record().has_key(key)
+                envelope.as_struct().has_key(key)
                     || (envelope.field().flatten && envelope.inner.has_key(key))
             }
         }
@@ -99,25 +101,26 @@ impl Schema {
 }
 
 impl Envelope {
+    /// Stands for the event among the envelope's fields.
     pub const HOLE: &'static Shape = &Shape::Known("event");
 
-    pub const fn record(&self) -> &'static Struct {
+    pub const fn as_struct(&self) -> &'static Struct {
         match self.shape {
-            Shape::Struct(record) => record,
+            Shape::Struct(fields) => fields,
             _ => panic!("an envelope is a struct"),
         }
     }
 
     /// The field that holds the event.
     pub const fn field(&self) -> &'static Field {
-        &self.record().fields[self.event]
+        &self.as_struct().fields[self.event]
     }
 
     /// Whether a key of the event could be taken for one of the envelope's, or the reverse.
     pub const fn collides(&self, shape: &Shape) -> bool {
         match shape.resolved() {
             Shape::Option(inner) => self.collides(inner),
-            Shape::Struct(record) => any!(field in record.fields => if field.flatten {
+            Shape::Struct(outer) => any!(field in outer.fields => if field.flatten {
                 self.collides(field.shape)
             } else {
                 self.inner.has_key(field.name)
@@ -127,26 +130,28 @@ impl Envelope {
     }
 }
 
-/// Which kind and version a line is taken to be. Reading fails if the line says otherwise.
+/// The kind and version that a line is to be read as. Reading fails if the line has others.
 pub struct Route<'a> {
     /// The tag, as this line spells it.
     pub(crate) name: &'a str,
     pub(crate) kind: usize,
     pub(crate) version: u32,
+    /// The keys that only later versions have, each with the version that added it.
     pub(crate) later: &'static [(&'static str, u32)],
     pub(crate) want: Want<'a>,
     pub(crate) passed: Passed,
-    /// The field at fault, where serde's path to the error cannot tell.
+    /// The reader puts the field at fault here when serde's path to the error would not show it.
     pub(crate) blame: &'a Cell<Option<String>>,
 }
 
-/// Which of the two keys the read starts behind.
+/// Whether the guess has already read the tag and the version, so that the read starts after them.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Passed {
     pub tag: bool,
     pub version: bool,
 }
 
+/// How much of a line to read.
 #[derive(Clone, Copy)]
 pub(crate) enum Want<'a> {
     /// Decode the payload.
@@ -158,7 +163,7 @@ pub(crate) enum Want<'a> {
 }
 
 impl<'a> Route<'a> {
-    /// `None` unless `variant` has that version.
+    /// Returns `None` unless `variant` has that version.
     #[inline]
     pub(crate) fn new(
         name: &'a str,

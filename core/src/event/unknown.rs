@@ -30,7 +30,7 @@ pub struct Unknown {
 }
 
 impl Unknown {
-    /// `json` is a sound object or string, on one line.
+    /// `json` must be a valid JSON object or string, on one line.
     pub(crate) fn new(kind: &str, version: u32, json: Box<str>) -> Self {
         Self {
             kind: kind.into(),
@@ -53,7 +53,7 @@ impl Unknown {
         self.version
     }
 
-    /// An external unit variant is a bare string.
+    /// Whether the event is a bare string, as a unit variant is in the external layout.
     fn is_bare(&self) -> bool {
         self.json.starts_with('"')
     }
@@ -87,7 +87,7 @@ impl Serialize for Unknown {
         if self.is_bare() {
             return serializer.serialize_str(&self.kind);
         }
-        // Entry by entry, so that it can be flattened into an envelope.
+        // Writing it entry by entry lets it be flattened into an envelope.
         let entries = object::entries(&self.json).map_err(S::Error::custom)?;
         serializer.collect_map(entries.iter().map(|entry| (&entry.key, entry.value)))
     }

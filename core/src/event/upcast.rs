@@ -32,7 +32,8 @@ impl Display for UpcastError {
 
 impl core::error::Error for UpcastError {}
 
-/// More retirements in a row than any history has: the upcasters are going round in a circle.
+/// A retired kind can turn into another retired kind. A longer chain than this is taken to be a
+/// cycle.
 const MAX_RETIREMENTS: u32 = 64;
 
 /// Upcasts what a retired kind has turned into. `depth` counts the retirements that led here.

@@ -48,7 +48,7 @@ impl<E: EventSourced, S: 'static> Fold<E, S> {
         }
     }
 
-    /// A fold that keeps one of these for each key.
+    /// A fold that keeps a separate state of this fold for each key.
     ///
     /// A key starts from a clone of this fold's state, at its first event of a kind that this fold
     /// reads. An event whose key is `None` is passed over.
@@ -112,7 +112,8 @@ impl<E: EventSourced, S: 'static> Fold<E, S> {
     }
 }
 
-/// The identity of `inner` kept for each key that an `F` gives, with each key starting from `start`.
+/// The identity of a `by_key` fold, from the inner fold's identity, its initial state `start`, and
+/// the type `F` of the key function.
 fn keyed_identity<K, S, F>(inner: &Identity<S>, start: S) -> Identity<BTreeMap<K, S>>
 where
     K: Ord + 'static,

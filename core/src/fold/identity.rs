@@ -24,14 +24,17 @@ pub(crate) struct Function {
     pub(crate) address: usize,
 }
 
-/// Shows a checkpoint the state that each key of a `by_key` starts from.
+/// Lets a checkpoint's identity cover the initial state that `by_key` gives each new key.
 ///
-/// Only a fold's whole state is known to be `Serialize`. So the start is shown by writing it into a
-/// copy of that state, in place of one key's value.
+/// That initial state cannot be serialized by itself, since only the whole fold's state is known to
+/// be `Serialize`. So it is written into a copy of the whole state, in place of one key's value,
+/// and the checkpoint serializes the copy.
 pub(crate) struct KeyStart<S> {
-    /// Writes the start into a state, or returns `false` if the state has no key to put it under.
+    /// Writes the initial state into the copy. Returns `false` if the map has no key to put it
+    /// under.
     pub(crate) show: Arc<dyn Fn(&mut S) -> bool + Send + Sync>,
-    /// Whether a later step could remove keys, so that even an empty map may depend on the start.
+    /// Whether a step was added after `by_key`. It could remove keys, so that even an empty map may
+    /// depend on the initial state.
     pub(crate) is_always_needed: bool,
 }
 
@@ -59,8 +62,9 @@ impl<S> Identity<S> {
         }
     }
 
-    /// Takes on the identity of a fold whose states lie inside this one's. `visit` calls its second
-    /// argument on each of those states, and returns whether any call returned `true`.
+    /// Adds the identity of an inner fold, such as a member of a tuple. `visit` calls its second
+    /// argument on each inner state within an outer one, and returns whether any call returned
+    /// `true`.
     pub(super) fn include<T: 'static>(
         &mut self,
         inner: &Identity<T>,
@@ -69,7 +73,8 @@ impl<S> Identity<S> {
         S: 'static,
     {
         self.functions.extend(&inner.functions);
-        // This marks the end, so that moving a step out of the inner fold changes the list.
+        // This entry marks the end of the inner fold, so that moving a step out of it changes the
+        // list.
         self.functions.push(Function::of::<[T; 0]>());
         for start in &inner.key_starts {
             let show = start.show.clone();

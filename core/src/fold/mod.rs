@@ -54,7 +54,7 @@ use crate::event::EventSourced;
 ///
 /// # Panics
 ///
-/// A step that panics may have left the state half changed, so the fold gives it up. From then on
+/// A step that panics may have left the state half changed, so the fold drops it. From then on
 /// every call that needs the state panics.
 #[must_use = "a fold does nothing until it is given events"]
 pub struct Fold<E, S> {
@@ -89,7 +89,7 @@ impl<E: EventSourced, S> Fold<E, S> {
         self.apply_all(events).into_state()
     }
 
-    /// This fold, one event on.
+    /// This fold, after one more event.
     #[inline]
     pub fn apply(self, event: &E) -> Self {
         self.apply_all(core::slice::from_ref(event))
@@ -102,7 +102,7 @@ impl<E: EventSourced, S> Fold<E, S> {
         self
     }
 
-    /// Takes this fold past one event, in place. [`extend`](Extend::extend) takes several.
+    /// Applies one event, in place. [`extend`](Extend::extend) applies several.
     #[inline]
     #[track_caller]
     pub fn push(&mut self, event: &E) {
@@ -114,7 +114,7 @@ impl<E: EventSourced, S> Fold<E, S> {
         self.change(|steps, state| steps.all(state, events));
     }
 
-    /// Runs steps, and gives the state up if one of them panics.
+    /// Runs steps, and drops the state if one of them panics.
     #[inline]
     #[track_caller]
     fn change(&mut self, run: impl FnOnce(&Steps<E, S>, &mut Option<S>)) {
@@ -148,7 +148,7 @@ impl<E, S> Fold<E, S> {
         self.state.is_none()
     }
 
-    /// Goes on from a state that a checkpoint held.
+    /// Replaces the state with one from a checkpoint.
     #[cfg(feature = "std")]
     pub(crate) fn restore(&mut self, state: S) {
         self.state = Some(state);

@@ -29,8 +29,8 @@ pub trait Events<E: EventSourced>: AsRef<[E]> {
 
     /// The newest event of one kind.
     ///
-    /// An answer for each key, such as "is conversation 7 busy?", is not this but a
-    /// [`Fold`](crate::Fold), or a search with `of`.
+    /// For an answer for each key, such as "is conversation 7 busy?", use
+    /// [`Fold::by_key`](crate::Fold::by_key), or search with `of`.
     fn latest<V: View<E::Event>>(&self) -> Option<V::Of<'_>> {
         self.of::<V>().next_back()
     }

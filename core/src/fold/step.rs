@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 use super::steps::{Action, Apply};
 use crate::event::{EventSourced, View};
 
-/// A function that takes a fold's state past one event.
+/// A function that updates a fold's state for one event.
 ///
 /// | In place | By value | Called for |
 /// | --- | --- | --- |
@@ -32,7 +32,9 @@ pub trait Step<S, E, M>: Send + Sync + 'static {
     fn into_action(self) -> Action<E, S>;
 }
 
-// `M` is one of these two, around one of the three that follow them.
+// These marker types keep the impls of `Step` from overlapping. `M` is `ByValue<A>` or
+// `InPlace<A>`, which says how the step takes the state. `A` is `Whole`, `OneKind` or `Enveloped`,
+// which says how it takes the event.
 pub struct ByValue<A>(A);
 pub struct InPlace<A>(A);
 
@@ -94,7 +96,8 @@ where
     }
 }
 
-// A plain call could mean either `Fn` bound. These two pick one.
+// `F` has two `Fn` bounds above, so calling it directly would be ambiguous. These two functions
+// select the bound whose view borrows from the event.
 
 #[inline]
 fn with_view<T, V, R>(step: &impl Fn(T, V) -> R, state: T, view: V) -> R {
@@ -106,7 +109,7 @@ fn with_envelope<T, V, E, R>(step: &impl Fn(T, V, E) -> R, state: T, view: V, ev
     step(state, view, event)
 }
 
-/// A step together with its `M`.
+/// A step together with its marker, which selects the impl of `Apply`.
 struct Typed<F, M>(F, PhantomData<fn() -> M>);
 
 #[diagnostic::do_not_recommend]

@@ -7,9 +7,11 @@ use core::slice;
 use super::identity::Identity;
 use crate::event::EventSourced;
 
-/// A step whose type is forgotten. `T` is where it finds the state.
+/// A step as a trait object. `T` is the state, or an `Option` of it for a step that takes it by
+/// value.
 pub trait Apply<E, T>: Send + Sync {
-    /// The loop is compiled with the step, so a slice costs one indirect call.
+    /// Applies the step to each event. The loop is compiled together with the step, so a whole
+    /// slice costs one indirect call.
     fn all(&self, state: &mut T, events: &[E]);
 
     fn one(&self, state: &mut T, event: &E) {
@@ -33,7 +35,7 @@ impl<E, S> Clone for Action<E, S> {
     }
 }
 
-/// A step that the crate makes out of other steps.
+/// Makes a step of a closure that handles one event. `in_envelope` and `by_key` wrap a fold in one.
 pub(super) struct ForEach<F>(pub F);
 
 impl<E, T, F: Fn(&mut T, &E) + Send + Sync> Apply<E, T> for ForEach<F> {
@@ -45,7 +47,7 @@ impl<E, T, F: Fn(&mut T, &E) + Send + Sync> Apply<E, T> for ForEach<F> {
 pub(crate) struct Steps<E, S> {
     /// For each kind, the steps that read it, in order. Empty while there are no steps.
     by_kind: Vec<Vec<Action<E, S>>>,
-    /// The step, if there is just one.
+    /// The step, if there is just one. It can then be given a whole slice in one call.
     only: Option<Action<E, S>>,
     /// Whether any step takes the state by value.
     pub(super) moves_state: bool,
@@ -109,7 +111,7 @@ impl<E: EventSourced, S> Steps<E, S> {
         }
     }
 
-    /// As `one`, for steps of which none moves the state.
+    /// Like `one`, for a fold that has only in-place steps.
     #[inline]
     pub(super) fn one_in_place(&self, state: &mut S, event: &E) {
         debug_assert!(!self.moves_state);

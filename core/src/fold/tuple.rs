@@ -16,7 +16,7 @@ pub trait IntoFold<E: EventSourced>: Sized {
     /// The state, or the tuple of states.
     type State;
 
-    /// Makes one fold of it.
+    /// Converts this into a single fold.
     fn into_fold(self) -> Fold<E, Self::State>;
 
     /// The state after `events`.
@@ -33,9 +33,11 @@ impl<E: EventSourced, S> IntoFold<E> for Fold<E, S> {
     }
 }
 
+/// The steps of each fold in a tuple, which together are the tuple's one step.
 struct Members<T>(T);
 
-/// How many events each member takes in turn: few enough to stay in the cache for the next.
+/// How many events one member handles before the next has its turn. They are few enough to still be
+/// in the processor's cache by then.
 const STRIDE: usize = 256;
 
 macro_rules! tuples {

@@ -180,7 +180,7 @@ macro_rules! tuples {
     ($($ty:ident $index:tt),*) => { tuples!(@grow [] $($ty $index,)*); };
     (@grow [$($done:tt)*]) => {};
     (@grow [$($ty:ident $index:tt,)*] $next:ident $at:tt, $($rest:tt)*) => {
-        // Or these would fill the list of suggestions under every error.
+        // Without this, tuples would fill the list of suggestions under every error.
         #[diagnostic::do_not_recommend]
         impl<$($ty: Immutable,)* $next: Immutable> Immutable for ($($ty,)* $next,) {
             const SHAPE: &'static Shape = &Shape::Tuple(&[$($ty::SHAPE,)* $next::SHAPE]);
@@ -320,6 +320,6 @@ ranges! {
         fields: &[required("start", T::SHAPE), required("end", T::SHAPE)],
         denies_unknown: true,
     }), |range| [&range.start, &range.end];
-    // The same keys as a `Range`, with another meaning.
+    // It has the same keys as a `Range`, but `end` means something else.
     RangeInclusive => &Shape::With("inclusive", Range::<T>::SHAPE), |range| [range.start(), range.end()];
 }

@@ -1,7 +1,8 @@
 //! What the derived impls of `Immutable` call.
 //!
-//! A derive cannot see which traits a type has. The traits here come in pairs, for `(&Probe(x))`:
-//! method lookup finds the first when `x` has what it needs, and falls back to the second.
+//! A derive cannot see which traits a type has, so it calls a method on `&Probe(x)` and lets method
+//! lookup choose. That finds `ByDebug`, `ByJson` or `ByTrial` if `x` has the traits that they need,
+//! and falls back to `Otherwise` if not.
 
 #![allow(missing_docs)]
 
@@ -17,7 +18,8 @@ use serde_json::Value;
 use super::Immutable;
 use crate::shape::Shape;
 
-/// `==`, out of sight of the lints on the user's type, such as that on function pointers.
+/// Compares with `==`. In generated code that operator could raise a lint in the user's crate, such
+/// as the one on comparing function pointers.
 pub fn equal<T: PartialEq + ?Sized>(a: &T, b: &T) -> bool {
     a == b
 }
@@ -63,9 +65,11 @@ impl<T: Serialize + ?Sized> ByJson for Probe<'_, T> {
     }
 }
 
-/// Proves a variant of a fieldless enum by trying it once.
+/// Shows that a variant of a fieldless enum reads back the same, by trying it once and remembering
+/// the result.
 ///
-/// No other derived type is ever proven, because its serde impls may be written by hand.
+/// Every other derived type is read back on each write, because its serde impls may be written by
+/// hand.
 pub trait ByTrial {
     fn passed(&self, before: &AtomicBool) -> bool;
 }

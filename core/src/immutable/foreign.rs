@@ -51,7 +51,8 @@ leaves! {
 
 #[cfg(feature = "chrono")]
 impl<Tz: chrono::TimeZone> Immutable for chrono::DateTime<Tz> {
-    // Reading into another zone changes the date, and only their sizes tell the three apart here.
+    // Reading into another zone changes the date, so `Utc`, `FixedOffset` and `Local` each need
+    // their own shape. A constant can tell them apart only by their sizes.
     const SHAPE: &'static Shape = match (size_of::<Tz>(), size_of::<Tz::Offset>()) {
         (0, 0) => &Shape::Known("chrono-timestamp"),
         (0, _) => &Shape::Known("chrono-local-timestamp"),

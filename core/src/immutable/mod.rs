@@ -40,11 +40,13 @@ pub trait Immutable {
     /// About how many bytes this value holds on the heap. Shared memory counts in full.
     fn heap_size(&self) -> usize;
 
-    /// Whether `other` is this value, whatever `PartialEq` says or whether it exists.
+    /// Whether `other` is exactly this value. The encoder compares with this, since a type may have
+    /// no `PartialEq`, or one that ignores some of its fields.
     #[doc(hidden)]
     fn same(&self, other: &Self) -> bool;
 
-    /// Whether this value is certain to read back the same, so that the encoder need not try.
+    /// Whether this value is certain to read back the same, so that the encoder can skip that
+    /// check.
     #[doc(hidden)]
     fn proven(&self) -> bool {
         false

@@ -130,7 +130,7 @@ pub const fn check_envelope(schema: &Schema) {
             let mut text = [0; MAX_LEN];
             let mut report = Report::new(Subject::Envelope, &mut text);
             compare::structure(
-                envelope.record(),
+                envelope.as_struct(),
                 None,
                 &root(envelope.shape, locked, context),
                 &mut report,

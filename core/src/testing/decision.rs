@@ -28,7 +28,7 @@ pub fn given<E: EventSourced, T: IntoFold<E>>(fold: T, events: &[E]) -> Given<E,
     Given(fold.into_fold().apply_all(events))
 }
 
-/// A state that a decision can be put to, from [`given`].
+/// The state on which to test a decision, from [`given`].
 #[derive(Debug)]
 pub struct Given<E, S>(Fold<E, S>);
 

@@ -40,7 +40,8 @@ pub(super) struct FixtureLine {
 /// An answer, and how many lines had been read when it arose.
 type Change<A> = (usize, A);
 
-/// Cargo and nextest both name the crate under test in this variable.
+/// Resolves `path` from the folder of the crate under test. Cargo and nextest both set this
+/// variable.
 pub(super) fn in_crate(path: &Path) -> PathBuf {
     PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(path)
 }
@@ -86,7 +87,7 @@ impl<E: EventSourced> Fixture<E> {
     ///
     /// # Panics
     ///
-    /// The answer is another. The message shows the events at which it changed.
+    /// The answer is not `expected`. The message shows the events at which it changed.
     #[track_caller]
     pub fn assert_answer<M, P, X>(&self, projection: P, expected: X)
     where
@@ -120,22 +121,23 @@ impl<E: EventSourced> Fixture<E> {
         };
         let context = self.lines[read.saturating_sub(5)..read].iter();
         let context: String = context.map(|line| format!("\n  {line}")).collect();
-        panic!("the invariant fails at {}{context}", self.place(read));
+        panic!("the invariant fails at {}{context}", self.location(read));
     }
 
     /// Asserts that `projection` gives an answer at every line.
     ///
     /// # Panics
     ///
-    /// The projection does. The line is printed after its message.
+    /// The projection panics. The line that caused it is printed after its message.
     pub fn assert_no_panic<M>(&self, projection: impl Projection<E, M>) {
         self.changes(&projection).for_each(drop);
     }
 
     /// Asserts that the answer depends on the events alone.
     ///
-    /// Two replays run in step, which exposes a counter. A third runs a second later, which
-    /// exposes a clock. No replay exposes an input that stays the same meanwhile, such as the date.
+    /// Two replays take turns line by line, which reveals a shared counter. A third runs a second
+    /// later, which reveals a clock. An input that stays the same meanwhile, such as the date, is
+    /// not detected.
     ///
     /// # Panics
     ///
@@ -196,7 +198,7 @@ impl<E: EventSourced> Fixture<E> {
                 Some((read, last.insert(answer).clone()))
             }));
             replayed.unwrap_or_else(|panic| {
-                eprintln!("the projection panicked at {}", self.place(read));
+                eprintln!("the projection panicked at {}", self.location(read));
                 std::panic::resume_unwind(panic)
             })
         })
@@ -236,7 +238,7 @@ impl<E: EventSourced> Fixture<E> {
             panic!(
                 "the projection is not pure: at {}, one replay gave {:?} and {what} gave {:?}\n\
                  take the time, and any other input, as an argument or record it in an event",
-                self.place(read),
+                self.location(read),
                 at(one, read),
                 at(other, read),
             );
@@ -262,7 +264,7 @@ impl<E: EventSourced> Fixture<E> {
         self.lines[..read].last()
     }
 
-    fn place(&self, read: usize) -> String {
+    fn location(&self, read: usize) -> String {
         match self.last_of(read) {
             Some(line) => format!("{}:{}", self.path.display(), line.number),
             None => format!("the start of {}", self.path.display()),
@@ -270,7 +272,7 @@ impl<E: EventSourced> Fixture<E> {
     }
 }
 
-/// As `==`, but an answer that holds a NaN is like itself.
+/// Like `==`, but an answer that holds a NaN equals itself.
 fn alike<A: PartialEq + Debug>(one: &A, other: &A) -> bool {
     #[allow(clippy::eq_op)]
     let holds_nan = || one != one;

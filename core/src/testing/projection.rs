@@ -123,7 +123,8 @@ impl<'p, E: EventSourced, M, P: Projection<E, M>> Cursor<'p, E, M, P> {
         }
     }
 
-    /// Shows `look` the answer, unless no event since the last look can have changed it.
+    /// Calls `look` with the answer. Returns `None` if no event since the last call can have
+    /// changed it.
     pub(crate) fn peek<T>(
         &mut self,
         history: &[E],

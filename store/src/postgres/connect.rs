@@ -8,7 +8,8 @@ use sqlx::{Connection, Executor, PgPool};
 use super::tls;
 use crate::Error;
 
-/// A session's own setting outlasts a reload of the server's configuration, so it is always set.
+/// Makes commits durable. It sets the value even if that is right already, because a session's own
+/// setting outlasts a reload of the server's configuration.
 const DURABLE: &str = "
     SELECT set_config('synchronous_commit', CASE current WHEN 'off' THEN 'on' ELSE current END, false)
     FROM current_setting('synchronous_commit') AS current";
@@ -22,7 +23,8 @@ pub(super) async fn connect(url: &str) -> Result<PgPool, Error> {
             let _route = &route;
             Box::pin(async move { connection.execute(DURABLE).await.map(drop) })
         })
-        // sqlx tests a connection as it comes back, so one that is reused at once needs no more.
+        // sqlx tests a connection when it returns to the pool, so one that is reused at once needs
+        // no second test.
         .test_before_acquire(false)
         .before_acquire(|connection, metadata| {
             Box::pin(async move {

@@ -1,16 +1,17 @@
 //! The one order in which subscribers see events.
 //!
-//! Numbers that writers draw become visible out of order, or never, and no reader can tell which.
-//! So writers only leave a row in `foldlog_pending`. Subscribers, one at a time, move the rows that
-//! have been committed to `foldlog_feed` and number them there. The feed thus has no gaps to wait
-//! for, and owes nothing to transaction ids, which a long transaction holds back and a restore
-//! resets.
+//! If writers numbered their own events, the numbers would become visible out of order, or never,
+//! and a reader could not tell which. So writers only add a row to `foldlog_pending`. Subscribers,
+//! one at a time, move the committed rows to `foldlog_feed` and number them there. The feed thus
+//! has no gaps to wait for. It also does not depend on transaction ids, which a long transaction
+//! holds back and a restore resets.
 
 use sqlx::postgres::PgListener;
 use sqlx::{Executor, PgPool};
 
-/// Sent as one message, this is one transaction that never waits for its client. The last statement
-/// takes its snapshot after the lock, and so sees all that the last holder numbered.
+/// Moves pending events to the feed. These statements are sent as one message, so they are one
+/// transaction that never waits for its client. The last statement takes its snapshot after the
+/// lock, and so sees all that the previous holder numbered.
 ///
 /// It numbers at most 1,000 events, however they are batched. What is left of the last batch goes
 /// back under the same id, and so keeps its place. The planner cannot see that limit, and would

@@ -28,7 +28,8 @@ use crate::{Error, Transaction};
 
 pub(crate) const LAYOUTS: &[&str] = &[include_str!("layout_1.sql"), include_str!("layout_2.sql")];
 
-/// A store further along the search path is another store.
+/// Looks only in the current schema, since tables further along the search path are another
+/// store's.
 pub(crate) const HAS_LAYOUT: &str = "SELECT EXISTS (
     SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'foldlog_layout'
 )";
@@ -40,8 +41,8 @@ pub(crate) const BEGIN_LAYOUT: &str = "
 
 pub(crate) const ENCODING: &str = "SELECT current_setting('server_encoding')";
 
-/// The streams among the ids `$6` that are not erased. This lock holds up a change of the name,
-/// and so an erasure, but no append.
+/// Selects the streams among the ids `$6` that are not erased. Its row lock makes an erasure wait,
+/// since that changes the name, but does not block an append.
 pub(crate) const LOCK_UNERASED: &str =
     "SELECT FROM foldlog_streams WHERE id = ANY ($6) AND name IS NOT NULL FOR KEY SHARE";
 
@@ -89,7 +90,7 @@ impl Backend {
         }
     }
 
-    /// Takes back a connection that has just served a call well.
+    /// Takes back a connection after a call that succeeded.
     pub(crate) fn release(&self, connection: PoolConnection<Postgres>) {
         if let Some(reused) = &self.reused {
             reused.keep(connection);
@@ -170,7 +171,8 @@ pub(crate) async fn begin(connection: PoolConnection<Postgres>) -> sqlx::Result<
     Ok(Transaction::Postgres(transaction))
 }
 
-/// Fails unless the connection is in a transaction that can commit. `COMMIT` itself would not.
+/// Fails unless the connection is in a transaction that can commit. `COMMIT` itself would roll back
+/// and report success.
 pub(crate) async fn check_open(connection: &mut PgConnection) -> Result<(), Error> {
     const NO_TRANSACTION: &str = "25P01";
     const FAILED_TRANSACTION: &str = "25P02";

@@ -9,7 +9,7 @@ use std::time::Duration;
 use sqlx::Postgres;
 use sqlx::pool::PoolConnection;
 
-/// How long the pool's other users can be passed over.
+/// How long a connection is kept from the pool's other users.
 const MAX_HELD: Duration = Duration::from_millis(5);
 
 #[derive(Debug, Clone, Default)]

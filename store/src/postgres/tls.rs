@@ -37,7 +37,7 @@ const UNSUPPORTED: &[(&str, &str, &[&str])] = &[
     ),
 ];
 
-/// A way to the server that has been tried and works.
+/// Connection options that have been tried and work, with the tunnel that they need, if any.
 pub(super) struct Route {
     pub(super) options: PgConnectOptions,
     _tunnel: Option<Tunnel>,

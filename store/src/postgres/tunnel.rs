@@ -25,7 +25,7 @@ use crate::Error;
 /// The message with which a client asks the server for TLS: its length, and then a fixed code.
 const SSL_REQUEST: [u8; 8] = [0, 0, 0, 8, 0x04, 0xd2, 0x16, 0x2f];
 
-/// Dropping it refuses new connections. Those that are open go on.
+/// The listening socket. Once it is dropped, new connections are refused and open ones go on.
 pub(super) struct Tunnel {
     folder: TempDir,
     _listener: DropGuard<AbortHandle, fn(AbortHandle)>,

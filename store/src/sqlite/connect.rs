@@ -56,7 +56,7 @@ pub(super) async fn connect(url: &str) -> Result<SqlitePool, Error> {
     Ok(pool)
 }
 
-/// Has the connection try for a lock every millisecond.
+/// Makes the connection try for a lock every millisecond.
 ///
 /// SQLite's own handler soon tries only ten times a second. It can then miss, until its timeout,
 /// every brief gap that a busy writer in another process leaves.
@@ -80,7 +80,8 @@ async fn set_busy_handler(connection: &mut SqliteConnection) -> sqlx::Result<()>
     Ok(())
 }
 
-/// SQLite would let everyone read a new file, and gives the WAL the same permissions.
+/// Creates the file for its owner alone, if it is missing. SQLite would let everyone read it, and
+/// the WAL gets the same permissions.
 fn create(path: &Path) -> io::Result<()> {
     // Closing a file drops this process's POSIX locks on it, so no thread may connect until then.
     static CREATING: std::sync::Mutex<()> = std::sync::Mutex::new(());
@@ -99,7 +100,8 @@ pub(super) fn owner_only() -> OpenOptions {
     options
 }
 
-/// When two connections switch at once, SQLite refuses one without waiting for the busy timeout.
+/// Switches to WAL mode, with retries. When two connections switch at once, SQLite refuses one
+/// without waiting for the busy timeout.
 async fn use_wal(pool: &SqlitePool) -> sqlx::Result<()> {
     let start = Instant::now();
     loop {

@@ -17,7 +17,7 @@ pub(super) enum Locks {
     Memory(Arc<Mutex<HashMap<i64, Arc<Mutex<()>>>>>),
 }
 
-/// Whatever gives a lock up when it is dropped.
+/// A file lock or a mutex guard. Dropping it releases the lock.
 type Lock = Box<dyn Send + Sync>;
 
 pub(crate) struct Lease {
@@ -60,7 +60,7 @@ impl Lease {
         Ok(())
     }
 
-    /// Only this store's own appends wake it. Polling finds the rest.
+    /// Waits for an append through this store. Appends from elsewhere are found by polling.
     pub(crate) async fn woken(&mut self) -> sqlx::Result<()> {
         self.appended
             .changed()

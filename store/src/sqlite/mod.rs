@@ -107,8 +107,8 @@ impl Backend {
         self.pool.acquire().await
     }
 
-    /// Begins the caller's transaction, which has no room for a turn. The next writer waits for it
-    /// inside SQLite instead.
+    /// Begins a transaction for the caller. A `Transaction` cannot hold a `Turn`, so the turn ends
+    /// here, and the next writer waits for SQLite's own lock instead.
     pub(crate) async fn begin(&self) -> Result<Transaction, Error> {
         Ok(self.begin_in_turn().await?.0)
     }

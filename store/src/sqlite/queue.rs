@@ -37,7 +37,7 @@ impl WriteQueue {
             front: Arc::default(),
             moved: Mutex::new(Instant::now()),
             busy_timeout,
-            // A pool that never gives up has `Duration::MAX`, which no `Instant` can have added.
+            // A pool with no timeout has `Duration::MAX`, which would overflow an `Instant`.
             limit: acquire_timeout.clamp(busy_timeout, Duration::from_secs(u32::MAX.into())),
         }
     }
@@ -52,8 +52,9 @@ impl WriteQueue {
         let begin = async {
             let turn = self.front.clone().lock_owned().await;
             let connection = pool.acquire().await?;
-            // Nothing interrupts a connection that waits for the lock. If this call is given up,
-            // the turn lasts until that wait ends, so that writers take one connection in all.
+            // A connection that waits for the lock cannot be interrupted. If this call is
+            // cancelled, a task keeps the turn until that wait ends, so that waiting writers never
+            // hold more than one connection.
             let begin = async move { Ok((super::begin(connection).await?, turn)) };
             let mut begin = DropGuard::new(begin.boxed(), |unfinished| {
                 drop(Handle::try_current().map(|runtime| runtime.spawn(unfinished)));
