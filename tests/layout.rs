@@ -47,8 +47,8 @@ fn imports() -> Graph {
     for entry in fs::read_dir(root().join("core/src")).unwrap() {
         let path = entry.unwrap().path();
         let module = path.file_stem().unwrap().to_str().unwrap().to_owned();
-        // These two only re-export.
-        if module == "lib" || module == "private" {
+        // These hold only re-exports and docs.
+        if matches!(&*module, "lib" | "private" | "manual") {
             continue;
         }
         let files = sources(&path).into_iter();
@@ -117,5 +117,19 @@ fn the_store_the_benchmarks_and_the_fuzz_targets_use_only_the_public_api() {
                 assert!(!code.contains(hidden), "{} uses {hidden}", path.display());
             }
         }
+    }
+}
+
+/// A page that is not listed would be missing from rustdoc, and its samples would never run.
+#[test]
+fn every_page_of_the_manual_is_a_module() {
+    let read = |path| fs::read_to_string(root().join(path)).unwrap();
+    let lists = read("core/src/manual.rs") + &read("store/src/lib.rs");
+    for entry in fs::read_dir(root().join("docs")).unwrap() {
+        let file = entry.unwrap().file_name().into_string().unwrap();
+        assert!(
+            !file.ends_with(".md") || lists.contains(&format!("{file:?}")),
+            "add {file} to core/src/manual.rs"
+        );
     }
 }

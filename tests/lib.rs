@@ -63,29 +63,11 @@ pub fn answers<T: serde::de::DeserializeOwned>(path: &str) -> Vec<T> {
         .collect()
 }
 
-/// Makes the Rust samples of each page into doctests.
-macro_rules! manual {
-    ($($name:ident: $path:literal,)*) => {$(
-        #[cfg(doctest)]
-        #[doc = include_str!($path)]
-        mod $name {}
-    )*};
-}
-
-manual! {
-    readme: "../README.md",
-    back_ends: "../docs/back-ends.md",
-    buffer: "../docs/buffer.md",
-    changing_events: "../docs/changing-events.md",
-    events: "../docs/events.md",
-    inspector: "../docs/inspector.md",
-    live: "../docs/live.md",
-    log: "../docs/log.md",
-    log_format: "../docs/log-format.md",
-    projections: "../docs/projections.md",
-    reading: "../docs/reading.md",
-    samples: "../docs/samples.md",
-    schemas: "../docs/schemas.md",
-    testing: "../docs/testing.md",
-    when_to_use: "../docs/when-to-use.md",
-}
+// These two make doctests of the samples in docs/ and in the README. A new page is added to the
+// list in core/src/manual.rs.
+#[cfg(doctest)]
+#[path = "../core/src/manual.rs"]
+mod manual;
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}

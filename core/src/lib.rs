@@ -39,7 +39,7 @@
 //! | Store events somewhere else | [`codec`] |
 //! | Keep many streams in SQLite or PostgreSQL | The crate `foldlog-store` |
 //!
-//! The manual is in the repository's `docs/`.
+//! The [`manual`] has a page on each of these.
 //!
 //! # Features
 //!
@@ -53,8 +53,8 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
-// Lets this crate's own tests use the derives.
-#[cfg(test)]
+// Lets this crate's own tests use the derives, and the manual's links name this crate.
+#[cfg(any(test, doc))]
 extern crate self as foldlog;
 
 mod buffer;
@@ -76,12 +76,71 @@ mod live;
 pub mod lock;
 #[cfg(feature = "std")]
 pub mod log;
+#[cfg(not(doctest))]
+pub mod manual;
 pub mod schema;
 mod shape;
 #[cfg(feature = "std")]
 pub mod testing;
 
-pub use foldlog_macros::{EventSourced, Immutable};
+/// Makes an enum into versioned events, or a struct into an envelope or a type with versions.
+///
+/// It implements [`EventSourced`](trait@EventSourced), [`Immutable`](trait@Immutable), `Serialize`
+/// and `Deserialize`. It also generates [a module](manual::events#the-generated-module) with the
+/// kinds, the views and every version.
+///
+/// ```
+/// use foldlog::{EventSourced, Events};
+///
+/// #[derive(EventSourced)]
+/// #[serde(rename_all = "lowercase")]
+/// enum Chat {
+///     Said {
+///         #[event(since = 2, renamed_from = "message")]
+///         text: String,
+///     },
+///     Left,
+/// }
+///
+/// let old: Chat = serde_json::from_str(r#"{"type":"said","message":"hi"}"#)?;
+/// assert_eq!(serde_json::to_string(&old)?, r#"{"type":"said","v":2,"text":"hi"}"#);
+/// assert_eq!([old].latest::<chat::Said>().unwrap().text, "hi");
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+///
+#[cfg_attr(all(doc, not(doctest)), doc = foldlog_macros::manual_page!("attributes.md"))]
+pub use foldlog_macros::EventSourced;
+/// Lets a type be part of an event, if all its fields can.
+///
+/// Derive it beside serde's `Serialize` and `Deserialize`. The type may use any `#[serde(...)]`
+/// attribute except those that skip a field.
+///
+/// ```
+/// use foldlog::Immutable;
+/// use serde::{Deserialize, Serialize};
+///
+/// // Suppose that this type is from another crate.
+/// #[derive(PartialEq, Serialize, Deserialize)]
+/// struct Url(String);
+///
+/// #[derive(Serialize, Deserialize, Immutable)]
+/// struct Attachment {
+///     name: String,
+///     #[event(opaque)]
+///     url: Url,
+/// }
+/// ```
+///
+/// # Attributes
+///
+/// | On | Attribute | Meaning |
+/// | --- | --- | --- |
+/// | Field | `#[event(opaque)]` | You vouch that the field's type, which is not `Immutable`, cannot change. It needs `PartialEq` |
+/// | Type | `#[event(opaque)]` | The type's fields are not its wire shape, as when its serde impls are written by hand |
+/// | Type | `#[event(crate = path)]` | Where foldlog is, if the dependency is renamed |
+///
+/// A type that needs versions derives [`EventSourced`](macro@EventSourced) instead.
+pub use foldlog_macros::Immutable;
 
 pub use crate::buffer::{Buffer, Evicted};
 pub use crate::error::{Error, ErrorKind};

@@ -8,6 +8,7 @@ mod analyse;
 mod emit;
 mod errors;
 mod locked;
+mod manual;
 mod model;
 mod parse;
 
@@ -15,19 +16,24 @@ use proc_macro::TokenStream;
 
 use crate::model::Derive;
 
-/// Makes an enum into versioned events, or a struct into an envelope or a type with versions.
-///
-/// It implements `EventSourced`, `Immutable`, `Serialize` and `Deserialize`, and generates a module
-/// with the kinds, the views and every version. `docs/attributes.md` lists the attributes.
+#[allow(missing_docs)]
 #[proc_macro_derive(EventSourced, attributes(event, serde))]
 pub fn derive_event_sourced(input: TokenStream) -> TokenStream {
     expand(Derive::EventSourced, input.into()).into()
 }
 
-/// Lets a type be part of an event, if all its fields can.
+#[allow(missing_docs)]
 #[proc_macro_derive(Immutable, attributes(event, serde))]
 pub fn derive_immutable(input: TokenStream) -> TokenStream {
     expand(Derive::Immutable, input.into()).into()
+}
+
+/// A page of `docs/`, for the rustdoc of foldlog's own crates. It is no part of the public API.
+#[doc(hidden)]
+#[proc_macro]
+pub fn manual_page(input: TokenStream) -> TokenStream {
+    let page = manual::page(input.into());
+    page.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 fn expand(derive: Derive, input: proc_macro2::TokenStream) -> proc_macro2::TokenStream {

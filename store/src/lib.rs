@@ -2,6 +2,7 @@
 //!
 //! A [`Store`] keeps the same event bytes as a log file, so the enum and the folds do not change.
 //! The feature `sqlite`, which is on by default, and the feature `postgres` each add a database.
+//! The [`manual`] explains the rest.
 //!
 //! ```
 //! use foldlog::{EventSourced, Fold};
@@ -70,6 +71,8 @@ pub use sqlx;
 pub use store::Store;
 pub use subscription::{Delivery, Subscription};
 
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/stores.md")]
-struct Manual;
+// The page is read only by rustdoc, so in any other build this module has no docs.
+#[allow(missing_docs)]
+#[cfg_attr(all(doc, not(doctest)), doc = foldlog_macros::manual_page!("stores.md"))]
+#[cfg_attr(doctest, doc = include_str!("../../docs/stores.md"))]
+pub mod manual {}

@@ -13,7 +13,7 @@
 //! assert!(declarations.contains("export type Chat = ChatSaid | ChatLeft;"));
 //! ```
 //!
-//! `docs/schemas.md` says how each Rust type is described.
+//! [The manual](crate::manual::schemas) says how each Rust type is described.
 
 mod definitions;
 mod enums;

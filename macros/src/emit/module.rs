@@ -89,7 +89,7 @@ fn version_struct(types: &Types<'_>, kind: &Kind, version: &Version) -> TokenStr
     let ident = &version.ident;
     let [parameters, names, scope] = types.generics(&version.fields);
     let is_enum = types.context.item.is_enum();
-    let body = body(version, &scope, |field| {
+    let body = body(version, &scope, "", |field| {
         (
             if is_enum {
                 quote!(pub)

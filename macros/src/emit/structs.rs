@@ -115,14 +115,20 @@ pub(super) fn docs(docs: &[Attribute], fallback: &str) -> TokenStream {
 }
 
 /// A struct's fields and where-clause, in the order that its style needs.
+///
+/// rustdoc shows a field's type as an associated type of `__Scope`, so the field's doc gives the
+/// user's own spelling, after `type_prefix`.
 pub(super) fn body(
     version: &Version,
     scope: &TokenStream,
+    type_prefix: &str,
     field: impl Fn(&Field) -> (TokenStream, TokenStream),
 ) -> TokenStream {
     let fields = version.fields.iter().map(|it| {
         let (vis, ty) = field(it);
-        let docs = docs(&it.docs, &format!("A `{}`.", super::shape::text(&it.ty)));
+        let type_doc = format!(" Type: `{type_prefix}{}`", spelling(&it.ty));
+        let docs = &it.docs;
+        let docs = quote!(#(#docs)* #[doc = ""] #[doc = #type_doc]);
         match &it.member {
             syn::Member::Named(name) => quote!(#docs #vis #name: #ty),
             syn::Member::Unnamed(_) => quote!(#docs #vis #ty),
@@ -132,5 +138,32 @@ pub(super) fn body(
         Style::Unit => quote!(;),
         Style::Named => quote!(where #scope { #(#fields),* }),
         Style::Unnamed => quote!((#(#fields),*) where #scope;),
+    }
+}
+
+/// A type as it is usually written: with spaces only between words and after separators.
+fn spelling(ty: &Type) -> String {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let mut text = String::new();
+    for part in ty.to_token_stream().to_string().split_whitespace() {
+        if text.ends_with([',', ';']) || text.ends_with(is_word) && part.starts_with(is_word) {
+            text.push(' ');
+        }
+        text += part;
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_type_is_spelled_as_it_is_usually_written() {
+        for text in [
+            "BTreeMap<String, Vec<[u8; 4]>>",
+            "Cow<'static, str>",
+            "<T as Keyed>::Key",
+        ] {
+            assert_eq!(super::spelling(&syn::parse_str(text).unwrap()), text);
+        }
     }
 }

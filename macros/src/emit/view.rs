@@ -13,7 +13,7 @@ pub(super) fn definition(types: &Types<'_>, kind: &Kind) -> TokenStream {
     let body = if today.fields.is_empty() {
         quote!({ pub(in super::super) __event: ::core::marker::PhantomData<&'a ()> })
     } else {
-        structs::body(today, &scope, |field| {
+        structs::body(today, &scope, "&", |field| {
             let ty = types.name(&field.ty);
             (quote!(pub), quote!(&'a #ty))
         })
