@@ -48,28 +48,21 @@ struct Report {
     success: Option<bool>,
 }
 
-fn artifact(mut report: Report, artifact: CompilerArtifact) -> Report {
-    *(if *artifact.fresh {
-        &mut report.fresh
+fn artifact(report: &mut Report, artifact: CompilerArtifact) {
+    if *artifact.fresh {
+        report.fresh += 1;
     } else {
-        &mut report.compiled
-    }) += 1;
-    report
-}
-
-fn diagnostic(mut report: Report, said: CompilerMessage) -> Report {
-    *report
-        .diagnostics
-        .entry((said.target.name.clone(), said.message.level.clone()))
-        .or_default() += 1;
-    report
-}
-
-fn finished(report: Report, finished: BuildFinished) -> Report {
-    Report {
-        success: Some(*finished.success),
-        ..report
+        report.compiled += 1;
     }
+}
+
+fn diagnostic(report: &mut Report, said: CompilerMessage) {
+    let key = (said.target.name.clone(), said.message.level.clone());
+    *report.diagnostics.entry(key).or_default() += 1;
+}
+
+fn finished(report: &mut Report, finished: BuildFinished) {
+    report.success = Some(*finished.success);
 }
 
 /// Calls `progress` with the report so far after each message.
@@ -79,7 +72,7 @@ fn follow(cargo: impl Read, progress: impl Fn(&Report)) -> Result<Report, foldlo
         .on(diagnostic)
         .on(finished);
     for message in jsonl::from_reader::<CargoMessage, _>(cargo) {
-        report = report.apply(&message?);
+        report.push(&message?);
         progress(report.state());
     }
     Ok(report.into_state())

@@ -70,7 +70,7 @@ fn main() -> ExitCode {
     println!("busy   flags  footer  after");
     let (mut busy, mut flags) = (Fold::new(false).on(is_busy), Flags::default());
     for (seen, event) in events.iter().enumerate() {
-        busy = busy.apply(event);
+        busy.push(event);
         flags.handle(event);
         let footer = show_footer(&events[..=seen]);
         println!(

@@ -19,12 +19,12 @@ pub(crate) struct Turn {
 }
 
 impl Turn {
-    pub(crate) fn step(mut self, event: &ChatEvent) -> Self {
+    pub(crate) fn step(&mut self, event: &ChatEvent) {
         match event {
             ChatEvent::MessageUpdated {
                 role: Role::User, ..
             } => {
-                self = Self {
+                *self = Self {
                     number: self.number + 1,
                     ..Self::default()
                 };
@@ -33,7 +33,6 @@ impl Turn {
             ChatEvent::Aborted => self.aborted = true,
             _ => {}
         }
-        self
     }
 }
 

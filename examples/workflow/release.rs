@@ -43,23 +43,24 @@ pub(crate) struct Progress {
 }
 
 pub(crate) fn progress() -> Fold<Event, Progress> {
-    Fold::new(Progress::default()).on(|mut progress: Progress, event: &Event| {
-        match event {
-            Event::Started { step } => progress.running = Some(*step),
-            Event::Succeeded { step } => {
-                progress.running = None;
-                progress.failures.clear();
-                progress.done.push(*step);
-            }
-            Event::Failed { reason, at, .. } => {
-                progress.running = None;
-                progress.failures.push((*at, reason.clone()));
-            }
-            Event::Paused => progress.paused = true,
-            Event::Resumed => progress.paused = false,
+    Fold::new(Progress::default()).on(advance)
+}
+
+fn advance(progress: &mut Progress, event: &Event) {
+    match event {
+        Event::Started { step } => progress.running = Some(*step),
+        Event::Succeeded { step } => {
+            progress.running = None;
+            progress.failures.clear();
+            progress.done.push(*step);
         }
-        progress
-    })
+        Event::Failed { reason, at, .. } => {
+            progress.running = None;
+            progress.failures.push((*at, reason.clone()));
+        }
+        Event::Paused => progress.paused = true,
+        Event::Resumed => progress.paused = false,
+    }
 }
 
 #[derive(Debug, PartialEq)]
