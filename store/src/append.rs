@@ -55,6 +55,19 @@ impl Store {
     /// be renamed, and may be an older or a newer release of itself.
     ///
     /// A batch holds at most 256 MiB. An empty one only checks the position.
+    ///
+    /// ```
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 } }
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = foldlog_store::Store::open("sqlite::memory:").await?;
+    /// let sale = [Till::Sold { cents: 250 }];
+    /// assert_eq!(store.append("till-1", 0, &sale).await?.position, 1);
+    ///
+    /// let late = store.append("till-1", 0, &sale).await.unwrap_err();
+    /// assert_eq!(late.kind(), foldlog::ErrorKind::Conflict);
+    /// # Ok(()) }
+    /// ```
     pub fn append<'a, E: EventSourced>(
         &'a self,
         stream: &'a str,
@@ -77,6 +90,19 @@ impl<'a> Append<'a> {
     ///
     /// A later append with that key writes nothing, whatever its events and expected position, and
     /// is [`repeated`](Appended::repeated). A key follows the rule for stream names.
+    ///
+    /// ```
+    /// # use foldlog_store::Expected;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 } }
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = foldlog_store::Store::open("sqlite::memory:").await?;
+    /// let sale = [Till::Sold { cents: 250 }];
+    /// store.append("till-1", Expected::Any, &sale).key("request-41").await?;
+    /// let retry = store.append("till-1", Expected::Any, &sale).key("request-41").await?;
+    /// assert_eq!((retry.repeated, retry.position), (true, 1));
+    /// # Ok(()) }
+    /// ```
     pub fn key(mut self, key: impl Into<Option<&'a str>>) -> Self {
         self.key = key.into();
         self

@@ -48,6 +48,22 @@ impl Store {
     /// writer.
     ///
     /// The outer `Result` is the store's, and the inner one is the decision's.
+    ///
+    /// ```
+    /// # use foldlog::Fold;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 } }
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = foldlog_store::Store::open("sqlite::memory:").await?;
+    /// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// let sell = |takings: &u64| match takings {
+    ///     ..100_000 => Ok(vec![Till::Sold { cents: 250 }]),
+    ///     _ => Err("empty the till first"),
+    /// };
+    /// let decided = store.decide("till-1", takings, sell).await??;
+    /// assert_eq!((decided.state, decided.position), (250, 1));
+    /// # Ok(()) }
+    /// ```
     pub fn decide<'a, E, F, D, R>(
         &'a self,
         stream: &'a str,

@@ -13,6 +13,17 @@ impl Store {
     ///
     /// On SQLite this rewrites the whole file, so that the text is in neither it nor the WAL, and
     /// other writers wait meanwhile. After an error, call it again to finish.
+    ///
+    /// ```
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 } }
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = foldlog_store::Store::open("sqlite::memory:").await?;
+    /// store.append("till-1", 0, &[Till::Sold { cents: 250 }]).await?;
+    /// assert!(store.erase("till-1").await?);
+    /// assert!(!store.erase("till-1").await?);
+    /// # Ok(()) }
+    /// ```
     pub async fn erase(&self, stream: &str) -> Result<bool, Error> {
         name::check_stream(stream, None)?;
         let erase = async {

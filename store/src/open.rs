@@ -18,6 +18,12 @@ impl Store {
     /// | `sqlite://events.db` | A file, created for its owner alone if it is missing |
     /// | `sqlite::memory:` | In memory until the last clone is dropped, with one connection |
     /// | `postgres://user:password@host/name` | A PostgreSQL database that exists |
+    ///
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), foldlog_store::Error> {
+    /// let store = foldlog_store::Store::open("sqlite::memory:").await?;
+    /// # Ok(()) }
+    /// ```
     pub async fn open(url: &str) -> Result<Self, Error> {
         // The rest of the URL stays out of messages, since it may hold a password.
         let refusal = match url.split_once(':').map(|(scheme, _)| scheme) {
@@ -40,6 +46,14 @@ impl Store {
     ///
     /// Durability and TLS are then as you and sqlx have set them up. While the pool is used up,
     /// reads open up to two more connections with its options and hooks.
+    ///
+    /// ```
+    /// # use foldlog_store::{Store, sqlx};
+    /// # #[tokio::main] async fn main() -> Result<(), foldlog_store::Error> {
+    /// let pool = sqlx::SqlitePool::connect("sqlite::memory:").await?;
+    /// let store = Store::from_pool(pool.clone()).await?;
+    /// # Ok(()) }
+    /// ```
     pub async fn from_pool(pool: impl Into<Pool>) -> Result<Self, Error> {
         Self::new(on_either!(pool.into(), Pool(pool) => dialect::backend(pool).await?.into())).await
     }

@@ -47,6 +47,19 @@ impl Store {
     ///
     /// An unknown kind or a newer version is an error all the same. A stream that does not exist
     /// gives the initial state, at position 0.
+    ///
+    /// ```
+    /// # use foldlog::Fold;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 } }
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = foldlog_store::Store::open("sqlite::memory:").await?;
+    /// store.append("till-1", 0, &[Till::Sold { cents: 250 }]).await?;
+    /// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// let folded = store.fold::<Till, _>("till-1", takings).await?;
+    /// assert_eq!((folded.state, folded.position), (250, 1));
+    /// # Ok(()) }
+    /// ```
     pub async fn fold<E, F>(&self, stream: &str, fold: F) -> Result<Folded<F::State>, Error>
     where
         E: EventSourced,
@@ -94,6 +107,19 @@ impl Store {
     /// The events that a stream holds when reading starts, in order. The first error ends them.
     ///
     /// They are fetched a page at a time, and no connection is held between pages.
+    ///
+    /// ```
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 } }
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = foldlog_store::Store::open("sqlite::memory:").await?;
+    /// use futures_util::TryStreamExt;
+    ///
+    /// store.append("till-1", 0, &[Till::Sold { cents: 250 }]).await?;
+    /// let records: Vec<_> = store.read::<Till>("till-1").try_collect().await?;
+    /// assert_eq!((&records[0].event, records[0].position), (&Till::Sold { cents: 250 }, 1));
+    /// # Ok(()) }
+    /// ```
     pub fn read<E>(&self, stream: &str) -> BoxStream<'static, Result<Recorded<E>, Error>>
     where
         E: EventSourced + Send,

@@ -30,6 +30,19 @@ impl Store {
     ///
     /// You can also join a transaction that you began through sqlx, but only this one's
     /// [`commit`](Transaction::commit) reports that the database has aborted it.
+    ///
+    /// ```
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 } }
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = foldlog_store::Store::open("sqlite::memory:").await?;
+    /// let sale = [Till::Sold { cents: 250 }];
+    /// let mut transaction = store.begin().await?;
+    /// store.append("till-1", 0, &sale).within(&mut transaction).await?;
+    /// store.append("till-2", 0, &sale).within(&mut transaction).await?;
+    /// transaction.commit().await?;
+    /// # Ok(()) }
+    /// ```
     pub async fn begin(&self) -> Result<Transaction, Error> {
         on_either!(&*self.backend, Backend(backend) => backend.begin().await)
     }

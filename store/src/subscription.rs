@@ -34,6 +34,19 @@ impl Store {
     ///
     /// Of the subscriptions that share a name, in any process, one is active. The others wait in
     /// [`next`](Subscription::next), and one takes over when it is dropped or its process dies.
+    ///
+    /// ```
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 } }
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = foldlog_store::Store::open("sqlite::memory:").await?;
+    /// store.append("till-1", 0, &[Till::Sold { cents: 250 }]).await?;
+    /// let mut subscription = store.subscribe::<Till>("receipts").prefix("till-");
+    /// let delivery = subscription.next().await?;
+    /// assert_eq!(delivery.events()[0].stream, "till-1");
+    /// delivery.commit().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn subscribe<E: EventSourced>(&self, cursor: &str) -> Subscription<E> {
         Subscription {
             store: self.clone(),

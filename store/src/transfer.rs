@@ -19,6 +19,18 @@ use crate::{Error, Store, name};
 impl Store {
     /// Writes a stream as JSON Lines, which [`jsonl`] reads as a fixture, and returns how many lines
     /// it wrote. Each is the text that was stored.
+    ///
+    /// ```
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 } }
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = foldlog_store::Store::open("sqlite::memory:").await?;
+    /// store.append("till-1", 0, &[Till::Sold { cents: 250 }]).await?;
+    /// let mut lines = Vec::new();
+    /// store.export("till-1", &mut lines).await?;
+    /// assert_eq!(lines, b"{\"type\":\"Sold\",\"cents\":250}\n");
+    /// # Ok(()) }
+    /// ```
     pub async fn export(&self, stream: &str, to: impl AsyncWrite) -> Result<u64, Error> {
         let (mut pages, mut to, mut count) =
             (Pages::new(self.clone(), None, stream, 0), pin!(to), 0);
@@ -37,6 +49,18 @@ impl Store {
     ///
     /// Every line must decode, or nothing is imported. Each event keeps the time that its log gave
     /// it. Events for a stream that exists are a [`Conflict`](ErrorKind::Conflict).
+    ///
+    /// ```
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 } }
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = foldlog_store::Store::open("sqlite::memory:").await?;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// foldlog::jsonl::write(&path, &[Till::Sold { cents: 250 }])?;
+    /// assert_eq!(store.import::<Till>("till-1", &path).await?, 1);
+    /// # Ok(()) }
+    /// ```
     pub async fn import<E: EventSourced>(
         &self,
         stream: &str,

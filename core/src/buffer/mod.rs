@@ -64,6 +64,16 @@ impl<E: EventSourced> Buffer<E> {
 
     /// Keeps the state of a fold, or of a tuple of folds, up to date.
     ///
+    /// ```
+    /// # use foldlog::{Buffer, Fold};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// let mut till = Buffer::new(1).with(takings);
+    /// till.extend([Till::Sold { cents: 250 }, Till::Sold { cents: 100 }]);
+    /// assert_eq!((*till.state(), till.recent().len()), (350, 1));
+    /// ```
+    ///
     /// # Panics
     ///
     /// An event has been evicted already, so that the fold could not see them all.
@@ -109,6 +119,16 @@ impl<E: EventSourced, S> Buffer<E, S> {
     /// The newest event of one kind, however long ago it left the window.
     ///
     /// For an answer for each key, such as "is conversation 7 busy?", use [`Fold::by_key`].
+    ///
+    /// ```
+    /// # use foldlog::Buffer;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let mut buffer = Buffer::new(1);
+    /// buffer.extend([Till::Sold { cents: 250 }, Till::Opened]);
+    /// assert_eq!(buffer.recent(), [Till::Opened]);
+    /// assert_eq!(*buffer.latest::<till::Sold>().unwrap().cents, 250);
+    /// ```
     #[track_caller]
     pub fn latest<V: View<E::Event>>(&self) -> Option<V::Of<'_>> {
         V::of(self.window().newest(V::KIND)?.event())
@@ -126,6 +146,19 @@ impl<E: EventSourced, S> Buffer<E, S> {
 
     /// The newest event that `wanted` accepts and all after it, or no events if there has never
     /// been a match.
+    ///
+    /// ```
+    /// # use foldlog::{Buffer, Evicted};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let is_opening = |event: &Till| *event == Till::Opened;
+    /// let mut buffer = Buffer::new(2);
+    /// buffer.extend([Till::Opened, Till::Sold { cents: 250 }]);
+    /// assert_eq!(buffer.since(is_opening).map(<[_]>::len), Ok(2));
+    ///
+    /// buffer.push(Till::Sold { cents: 100 });
+    /// assert_eq!(buffer.since(is_opening), Err(Evicted));
+    /// ```
     ///
     /// # Errors
     ///

@@ -66,6 +66,16 @@ impl<E: EventSourced> Decoder<E> {
     }
 
     /// A decoder that gives no events for the kinds that `fold` does not read.
+    ///
+    /// ```
+    /// # use foldlog::Fold;
+    /// # use foldlog::codec::Decoder;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// let decoder = Decoder::<Till>::for_fold(&takings);
+    /// assert_eq!(Vec::from_iter(decoder.skipped()), [("Opened", 1)]);
+    /// ```
     pub fn for_fold<S>(fold: &Fold<E, S>) -> Self {
         let kinds = E::SCHEMA.kinds.variants.iter().enumerate();
         // A retired kind can turn into any other, so it is always decoded.
@@ -90,6 +100,16 @@ impl<E: EventSourced> Decoder<E> {
 
     /// Pushes the events that `text` stands for.
     ///
+    /// ```
+    /// # use foldlog::codec::Decoder;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let mut events = Vec::new();
+    /// Decoder::<Till>::new().decode(r#"{"type":"Sold","cents":250}"#, &mut events)?;
+    /// assert_eq!(events, [Till::Sold { cents: 250 }]);
+    /// # Ok::<(), foldlog::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// The text is not an event that this build can read. `out` is then as it was.
@@ -99,6 +119,16 @@ impl<E: EventSourced> Decoder<E> {
     }
 
     /// The events of `line`, each with the line's position and time.
+    ///
+    /// ```
+    /// # use foldlog::Record;
+    /// # use foldlog::codec::{Decoder, StoredLine};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let line = StoredLine::new(r#"{"type":"Opened"}"#, 7);
+    /// assert_eq!(Decoder::new().records(&line)?, [Record::new(Till::Opened, 7)]);
+    /// # Ok::<(), foldlog::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

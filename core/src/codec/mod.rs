@@ -1,6 +1,7 @@
 //! One event to and from text: the one encoder and the one decoder, for files, logs and databases.
 //!
-//! Use it to keep events somewhere that foldlog does not reach.
+//! Use it to keep events somewhere that foldlog does not reach, as
+//! [Writing a back end](crate::manual::back_ends) shows.
 
 mod decode;
 mod encode;

@@ -73,6 +73,17 @@ impl<E: EventSourced, S> Fold<E, S> {
     }
 
     /// Adds a [`Step`]. The steps that read an event run in the order in which they were added.
+    ///
+    /// ```
+    /// # use foldlog::Fold;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let takings = Fold::new(0)
+    ///     .on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents)
+    ///     .on(|sum: &mut u64, _: till::Opened| *sum = 0);
+    /// let sale = |cents| Till::Sold { cents };
+    /// assert_eq!(takings.run(&[sale(250), Till::Opened, sale(100)]), 100);
+    /// ```
     pub fn on<M: 'static>(mut self, step: impl Step<S, E, M>) -> Self {
         self.add(step);
         self
@@ -85,6 +96,14 @@ impl<E: EventSourced, S> Fold<E, S> {
     }
 
     /// The state after `events`.
+    ///
+    /// ```
+    /// # use foldlog::Fold;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let count = Fold::new(0).on(|count: &mut u64, _: &Till| *count += 1);
+    /// assert_eq!(count.run(&[Till::Opened, Till::Sold { cents: 250 }]), 2);
+    /// ```
     pub fn run(self, events: &[E]) -> S {
         self.apply_all(events).into_state()
     }
@@ -103,6 +122,15 @@ impl<E: EventSourced, S> Fold<E, S> {
     }
 
     /// Applies one event, in place. [`extend`](Extend::extend) applies several.
+    ///
+    /// ```
+    /// # use foldlog::Fold;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let mut takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// takings.push(&Till::Sold { cents: 250 });
+    /// assert_eq!(*takings.state(), 250);
+    /// ```
     #[inline]
     #[track_caller]
     pub fn push(&mut self, event: &E) {

@@ -12,6 +12,15 @@ use crate::event::EventSourced;
     message = "`{Self}` is not a fold over `{E}`",
     note = "make one with `Fold::new(initial).on(step)`, or pass a tuple of them"
 )]
+///
+/// ```
+/// # use foldlog::{Fold, IntoFold};
+/// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+/// # enum Till { Sold { cents: u64 }, Opened }
+/// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+/// let count = Fold::new(0).on(|count: &mut u64, _: &Till| *count += 1);
+/// assert_eq!((takings, count).run(&[Till::Opened, Till::Sold { cents: 250 }]), (250, 2));
+/// ```
 pub trait IntoFold<E: EventSourced>: Sized {
     /// The state, or the tuple of states.
     type State;

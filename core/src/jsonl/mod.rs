@@ -38,6 +38,18 @@ use crate::lines::create::Draft;
 
 /// Reads every event in a file. A large file is decoded on several threads.
 ///
+/// ```
+/// # use foldlog::jsonl;
+/// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+/// # enum Till { Sold { cents: u64 }, Opened }
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("till.jsonl");
+/// std::fs::write(&path, r#"{"type":"Sold","cents":250}"#)?;
+/// let events: Vec<Till> = jsonl::read(&path)?;
+/// assert_eq!(events, [Till::Sold { cents: 250 }]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
 /// # Errors
 ///
 /// The file cannot be opened, or one of its lines cannot be read.
@@ -48,6 +60,19 @@ pub fn read<E: EventSourced + Send>(path: impl AsRef<Path>) -> Result<Vec<E>, Er
 /// Opens a file to iterate or fold, in memory that does not grow with it.
 ///
 /// The reader sees the file as it is now, without any append that is under way.
+///
+/// ```
+/// # use foldlog::Fold;
+/// # use foldlog::jsonl;
+/// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+/// # enum Till { Sold { cents: u64 }, Opened }
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("till.jsonl");
+/// jsonl::write(&path, &[Till::Sold { cents: 250 }, Till::Sold { cents: 100 }])?;
+/// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+/// assert_eq!(jsonl::open::<Till>(&path)?.fold(takings)?, 350);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 ///
 /// # Errors
 ///
@@ -60,11 +85,32 @@ pub fn open<E: EventSourced>(path: impl AsRef<Path>) -> Result<Reader<E>, Error>
 ///
 /// Each line is delivered as it arrives. A log's batch is held until its last line does, up to
 /// 256 MiB.
+///
+/// ```
+/// # use foldlog::jsonl;
+/// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+/// # enum Till { Sold { cents: u64 }, Opened }
+/// let input = br#"{"type":"Opened"}"#.as_slice(); // or `std::io::stdin()`
+/// let mut events = jsonl::from_reader::<Till, _>(input);
+/// assert_eq!(events.next().transpose()?, Some(Till::Opened));
+/// # Ok::<(), foldlog::Error>(())
+/// ```
 pub fn from_reader<E: EventSourced, R: Read>(reader: R) -> Reader<E, R> {
     Reader(Driver::new(Lines::stream(reader)))
 }
 
 /// Writes events as plain JSON Lines, replacing the file all at once.
+///
+/// ```
+/// # use foldlog::jsonl;
+/// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+/// # enum Till { Sold { cents: u64 }, Opened }
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("till.jsonl");
+/// jsonl::write(&path, &[Till::Opened])?;
+/// assert_eq!(std::fs::read_to_string(&path)?, "{\"type\":\"Opened\"}\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 ///
 /// # Errors
 ///

@@ -21,6 +21,19 @@ impl<E: EventSourced, R: Read> Reader<E, R> {
     ///
     /// Lines that are missing from a log are reported at the line after them, which is kept.
     /// An I/O error, or a file that is rewritten meanwhile, still ends the read.
+    ///
+    /// ```
+    /// # use foldlog::jsonl;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let text = "not JSON\n{\"type\":\"Opened\"}\n";
+    /// let mut bad_lines = Vec::new();
+    /// let events = jsonl::from_reader::<Till, _>(text.as_bytes())
+    ///     .skip_bad_lines(|error| bad_lines.extend(error.line()))
+    ///     .into_vec()?;
+    /// assert_eq!((events, bad_lines), (vec![Till::Opened], vec![1]));
+    /// # Ok::<(), foldlog::Error>(())
+    /// ```
     pub fn skip_bad_lines<F: FnMut(Error)>(mut self, left_out: F) -> Reader<E, R, F> {
         self.0.source.options.report_unfinished = true;
         Reader(self.0.with_listener(Some(left_out)))
@@ -57,6 +70,18 @@ impl<E: EventSourced, R: Read, F: FnMut(Error)> Reader<E, R, F> {
     /// Kinds that the fold does not read are checked and not decoded. A large file is decoded on
     /// several threads; the steps run on this one.
     ///
+    /// ```
+    /// # use foldlog::Fold;
+    /// # use foldlog::jsonl;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let text = r#"{"type":"Opened"}
+    ///               {"type":"Sold","cents":250}"#;
+    /// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// assert_eq!(jsonl::from_reader::<Till, _>(text.as_bytes()).fold(takings)?, 250);
+    /// # Ok::<(), foldlog::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// The first line that cannot be read.
@@ -82,6 +107,16 @@ impl<E: EventSourced, R: Read, F: FnMut(Error)> Reader<E, R, F> {
     }
 
     /// Gives each event with its line, position and time.
+    ///
+    /// ```
+    /// # use foldlog::jsonl;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let reader = jsonl::from_reader::<Till, _>(br#"{"type":"Opened"}"#.as_slice());
+    /// let record = reader.records().next().unwrap()?;
+    /// assert_eq!((record.event, record.position, record.time), (Till::Opened, 1, None));
+    /// # Ok::<(), foldlog::Error>(())
+    /// ```
     pub fn records(self) -> impl Iterator<Item = Result<Record<E>, Error>> {
         self.0
             .map_events(|driver, event| driver.line().record(event))
@@ -89,6 +124,16 @@ impl<E: EventSourced, R: Read, F: FnMut(Error)> Reader<E, R, F> {
 
     /// Gives the remaining lines as they are stored, each after checking that it decodes. Copy
     /// these to move events elsewhere with their old versions and undeclared fields.
+    ///
+    /// ```
+    /// # use foldlog::jsonl;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// let text = r#"{"type":"Sold","cents":250,"clerk":7}"#;
+    /// let mut lines = jsonl::from_reader::<Till, _>(text.as_bytes()).stored_lines();
+    /// assert_eq!(lines.next().unwrap()?.text, text);
+    /// # Ok::<(), foldlog::Error>(())
+    /// ```
     pub fn stored_lines(self) -> impl Iterator<Item = Result<StoredLine<'static>, Error>> {
         let mut unread = Some(self.0).filter(|driver| !driver.has_failed());
         iter::from_fn(move || match unread.as_mut()?.next_line() {

@@ -31,6 +31,15 @@ use crate::event::schema::Lock;
 /// With `FOLDLOG_FREEZE=1` in the environment, it adds what is new to both files. With
 /// `FOLDLOG_ACCEPT=1`, it also prints the samples that read differently, and freezes them anew.
 /// Neither has any effect when `CI` is set. Without the `std` feature, only the lock is checked.
+///
+/// ```no_run
+/// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+/// # enum Till { Sold { cents: u64 }, Opened }
+/// // The attribute `#[event(lock = "till.lock")]` generates a test that does this.
+/// if let Err(error) = foldlog::lock::check::<Till>() {
+///     panic!("{error}");
+/// }
+/// ```
 pub fn check<E: EventSourced>() -> Result<(), Error> {
     let Some(lock) = E::SCHEMA.lock else {
         let name = core::any::type_name::<E>();

@@ -38,11 +38,29 @@ pub enum Versions {
 }
 
 /// The text of a JSON Schema, in draft 2020-12, for one line of a stream of `E`.
+///
+/// ```
+/// # use foldlog::schema::{self, Versions};
+/// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+/// # enum Till { Sold { cents: u64 }, Opened }
+/// let text = schema::json_schema::<Till>(Versions::Stored);
+/// let schema: serde_json::Value = serde_json::from_str(&text)?;
+/// assert_eq!(schema["$schema"], "https://json-schema.org/draft/2020-12/schema");
+/// # Ok::<(), serde_json::Error>(())
+/// ```
 pub fn json_schema<E: EventSourced>(versions: Versions) -> String {
     json_schema::write(&translate::definitions(E::SHAPE, versions))
 }
 
 /// The text of a TypeScript module that declares `E` and each type in it.
+///
+/// ```
+/// # use foldlog::schema::{self, Versions};
+/// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+/// # enum Till { Sold { cents: u64 }, Opened }
+/// let declarations = schema::typescript::<Till>(Versions::Current);
+/// assert!(declarations.contains("export type Till = TillSold | TillOpened;"));
+/// ```
 pub fn typescript<E: EventSourced>(versions: Versions) -> String {
     typescript::write(&translate::definitions(E::SHAPE, versions), versions)
 }

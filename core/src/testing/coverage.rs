@@ -13,6 +13,17 @@ use crate::event::EventSourced;
 /// Returns the first line of each version and the events that it becomes today. Keep that text
 /// as a golden file, and a changed default or upcaster shows as a diff.
 ///
+/// ```
+/// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+/// # enum Till { Sold { cents: u64 }, Opened }
+/// # let folder = tempfile::tempdir()?;
+/// let events = [Till::Opened, Till::Sold { cents: 250 }];
+/// foldlog::jsonl::write(folder.path().join("day.jsonl"), &events)?;
+/// let upcasts = foldlog::testing::check_fixtures::<Till>(&folder);
+/// assert!(upcasts.starts_with("Sold v1\n"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
 /// # Panics
 ///
 /// The message lists every file that does not load and every version that is missing.

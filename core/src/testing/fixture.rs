@@ -85,6 +85,20 @@ impl<E: EventSourced> Fixture<E> {
 
     /// Asserts the answer after the last event.
     ///
+    /// ```
+    /// # use foldlog::Fold;
+    /// # use foldlog::testing::Fixture;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # foldlog::jsonl::write(&path, &[Till::Opened, Till::Sold { cents: 250 }])?;
+    /// let day = Fixture::<Till>::load(path); // An opening, and a sale of 250 cents.
+    /// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// day.assert_answer(takings, 250);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Panics
     ///
     /// The answer is not `expected`. The message shows the events at which it changed.
@@ -110,6 +124,18 @@ impl<E: EventSourced> Fixture<E> {
     }
 
     /// Asserts that `invariant` is true at every line.
+    ///
+    /// ```
+    /// # use foldlog::testing::Fixture;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # foldlog::jsonl::write(&path, &[Till::Opened, Till::Sold { cents: 250 }])?;
+    /// let day = Fixture::<Till>::load(path); // An opening, and a sale of 250 cents.
+    /// day.assert_holds(|events: &[Till]| events.first().is_none_or(|first| *first == Till::Opened));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Panics
     ///
@@ -139,6 +165,20 @@ impl<E: EventSourced> Fixture<E> {
     /// later, which reveals a clock. An input that stays the same meanwhile, such as the date, is
     /// not detected.
     ///
+    /// ```
+    /// # use foldlog::Fold;
+    /// # use foldlog::testing::Fixture;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # foldlog::jsonl::write(&path, &[Till::Opened, Till::Sold { cents: 250 }])?;
+    /// let day = Fixture::<Till>::load(path); // An opening, and a sale of 250 cents.
+    /// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// day.assert_pure(takings);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Panics
     ///
     /// The replays disagree. The message shows the first line at which they do.
@@ -157,6 +197,21 @@ impl<E: EventSourced> Fixture<E> {
     }
 
     /// Each change of the answer as a row of text, with its line and kind, for a golden file.
+    ///
+    /// ```
+    /// # use foldlog::Fold;
+    /// # use foldlog::testing::Fixture;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # foldlog::jsonl::write(&path, &[Till::Opened, Till::Sold { cents: 250 }])?;
+    /// let day = Fixture::<Till>::load(path); // An opening, and a sale of 250 cents.
+    /// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// let timeline = day.timeline(takings);
+    /// assert_eq!(Vec::from_iter(timeline.split_whitespace()), ["start", "0", "2", "Sold", "250"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn timeline<M>(&self, projection: impl Projection<E, M, Answer: Debug>) -> String {
         // No column is fitted to its contents, so that a change to one row is a diff of one row.
         let rows = self.distinct_changes(&projection).into_iter();
