@@ -35,14 +35,21 @@ fn poll_and_drop(mut call: Call<'_>, polls: usize) -> Option<Result<u64, Error>>
     None
 }
 
-/// Makes calls in a random order, each of the three forms with each count of polls, and gives the
+/// Makes calls in a random order, each of the forms with each count of polls, and gives the
 /// numbers that must then be in the log. A call's second poll is its last.
-fn cancel_calls<'a>(rng: &mut Rng, start: impl Fn(u8, u64, Vec<Chat>) -> Call<'a>) -> Vec<u64> {
-    let mut calls = Vec::from_iter((0..36).map(|n| (n % 3, usize::from(n / 3 % 3))));
+///
+/// Forms 0 and 3 take one event. Form 2 takes the position that it expects, which may be stale.
+fn cancel_calls<'a>(
+    rng: &mut Rng,
+    forms: u8,
+    start: impl Fn(u8, u64, Vec<Chat>) -> Call<'a>,
+) -> Vec<u64> {
+    let mut calls =
+        Vec::from_iter((0..12 * forms).map(|n| (n % forms, usize::from(n / forms % 3))));
     rng.shuffle(&mut calls);
     let mut expected = Vec::new();
     for ((form, polls), first) in calls.into_iter().zip((0..).step_by(10)) {
-        let numbers = first..first + if form == 0 { 1 } else { rng.u64(1..5) };
+        let numbers = first..first + if form % 3 == 0 { 1 } else { rng.u64(1..5) };
         let is_stale = form == 2 && rng.u8(..3) == 0;
         let position = expected.len() as u64 + u64::from(is_stale);
         let call = start(form, position, numbers.clone().map(add).collect());
@@ -63,13 +70,21 @@ fn a_cancelled_record_is_whole_or_absent_in_both_the_log_and_the_state() {
     for seed in 0..20 {
         let (scratch, mut rng) = (Scratch::new(), Rng::with_seed(seed));
         let live = Live::replay(scratch.log(), transcript()).unwrap();
-        let mut expected = cancel_calls(&mut rng, |form, position, mut events| {
+        let mut expected = cancel_calls(&mut rng, 5, |form, position, mut events| {
             let wait = Box::pin(live.until(|_| false));
             assert!(poll_and_drop(wait, usize::from(form % 2)).is_none());
             match form {
                 0 => Box::pin(live.record_async(events.remove(0))),
                 1 => Box::pin(live.record_all_async(events)),
-                _ => Box::pin(live.record_at_async(position, events)),
+                2 => Box::pin(live.record_at_async(position, events)),
+                3 => Box::pin(live.record_unsynced_async(events.remove(0))),
+                _ => {
+                    let decision = live.decide_async(move |seen| match seen.len() as u64 {
+                        len if len == position => Ok(events),
+                        _ => Err("the decision did not see every earlier record"),
+                    });
+                    Box::pin(async { decision.await.map(Result::unwrap) })
+                }
             }
         });
         let last = Box::pin(live.until(|seen| seen.last() == Some(&999)));
@@ -89,7 +104,7 @@ fn a_cancelled_append_is_whole_or_absent_once_the_log_is_dropped() {
     for seed in 0..20 {
         let (scratch, mut rng) = (Scratch::new(), Rng::with_seed(seed));
         let log = scratch.log();
-        let expected = cancel_calls(&mut rng, |form, position, events| match form {
+        let expected = cancel_calls(&mut rng, 3, |form, position, events| match form {
             0 => Box::pin(log.append_async(&events[0])),
             1 => Box::pin(log.append_all_async(&events)),
             _ => Box::pin(log.append_at_async(position, &events)),

@@ -7,11 +7,14 @@ mod chat;
 #[cfg(target_os = "linux")]
 mod checkpoint;
 mod corpus;
+mod decide;
 mod memory;
 mod property;
 #[cfg(target_os = "linux")]
 mod rebuild;
 mod record;
+#[cfg(target_os = "linux")]
+mod sessions;
 #[cfg(target_os = "linux")]
 mod states;
 mod until;

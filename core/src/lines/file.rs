@@ -34,7 +34,7 @@ pub(crate) struct Boundary {
 }
 
 impl Boundary {
-    /// The place that the key claims. Reading the next line puts the claim to the test.
+    /// The place that the key gives. It is not verified until the next line is read.
     pub(crate) fn place(&self) -> Option<Place> {
         Some(Place::after(&self.key?, self.offset))
     }
@@ -46,13 +46,14 @@ impl OpenFile {
         OpenFile::with_paths(file, path, path::absolute(path).in_file(path)?)
     }
 
-    /// Opens whichever file is at this one's path now.
-    pub(crate) fn reopen(&self) -> Result<OpenFile, Error> {
-        match File::open(self.absolute_path()) {
+    /// Opens whichever file is now at the [paths](OpenFile::absolute_path) of an earlier one.
+    pub(crate) fn reopen(path: &Path, absolute: &Path) -> Result<OpenFile, Error> {
+        match File::open(absolute) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                Err(self.changed("the file was deleted after it was opened"))
+                let message = "the file was deleted after it was opened";
+                Err(Error::new(ErrorKind::FileChanged, message).in_file(path))
             }
-            file => OpenFile::with_paths(file, self.path(), self.absolute_path().to_owned()),
+            file => OpenFile::with_paths(file, path, absolute.to_owned()),
         }
     }
 

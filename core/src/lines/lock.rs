@@ -10,49 +10,62 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::file::OpenFile;
 use crate::error::{Error, ErrorKind, InFile};
 
 /// How long a writer waits for holders of the shared lock, who should need microseconds.
 const MAX_WAIT: Duration = Duration::from_secs(5);
 
-/// A locked file. Closing it would not be enough to unlock it, because a child process shares the
-/// lock between its fork and its exec.
-pub(crate) type Locked = DropGuard<File, fn(File)>;
+/// The exclusive lock. On Unix it is on the log's own descriptor, so it costs no other.
+pub(crate) struct WriterLock(OpenFile);
 
-fn unlock_on_drop(file: File) -> Locked {
-    DropGuard::new(file, |file| drop(file.unlock()))
+impl WriterLock {
+    pub(crate) fn acquire(log: &OpenFile) -> Result<WriterLock, Error> {
+        let path = log.path();
+        let holder = match cfg!(unix) {
+            true => log.clone(),
+            false => OpenFile::new(side_file(log.absolute_path(), true), path)?,
+        };
+        let (file, start) = (holder.file(), Instant::now());
+        while !acquired(file.try_lock()).in_file(path)? {
+            // The shared lock is refused only if the holder is a writer, and not a reader.
+            if !acquired(file.try_lock_shared()).in_file(path)? {
+                return Err(locked(path));
+            }
+            file.unlock().in_file(path)?;
+            if start.elapsed() > MAX_WAIT {
+                return Err(locked(path));
+            }
+            thread::sleep(Duration::from_micros(200));
+        }
+        Ok(WriterLock(holder))
+    }
 }
 
-pub(crate) fn lock_for_writing(log: &File, path: &Path) -> Result<Locked, Error> {
-    let file = lockable(log, path, true).in_file(path)?;
-    let start = Instant::now();
-    while !acquired(file.try_lock()).in_file(path)? {
-        if !acquired(file.try_lock_shared()).in_file(path)? {
-            return Err(locked(path));
-        }
-        file.unlock().in_file(path)?;
-        if start.elapsed() > MAX_WAIT {
-            return Err(locked(path));
-        }
-        thread::sleep(Duration::from_micros(200));
+impl Drop for WriterLock {
+    /// Waiting for the file to close would not do. Readers may share its descriptor, and so does a
+    /// child process between its fork and its exec.
+    fn drop(&mut self) {
+        let _ = self.0.file().unlock();
     }
-    Ok(unlock_on_drop(file))
 }
 
 /// Proof that the file has no writer, and gets none while this lives.
 pub(super) struct NoWriter {
-    _held: Option<Locked>,
+    _held: Option<DropGuard<File, fn(File)>>,
 }
 
 impl NoWriter {
     pub(super) fn check(log: &File, path: &Path) -> Option<NoWriter> {
+        let file = match cfg!(unix) {
+            true => log.try_clone(),
+            false => side_file(path, false),
+        };
         // Where locking fails outright, no writer can have locked it either.
-        match lockable(log, path, false)
-            .and_then(|file| Ok((acquired(file.try_lock_shared())?, file)))
-        {
+        match file.and_then(|file| Ok((acquired(file.try_lock_shared())?, file))) {
             Ok((false, _)) => None,
             Ok((true, file)) => Some(NoWriter {
-                _held: Some(unlock_on_drop(file)),
+                _held: Some(DropGuard::new(file, |file| drop(file.unlock()))),
             }),
             Err(_) => Some(NoWriter { _held: None }),
         }
@@ -75,15 +88,8 @@ fn acquired(attempt: Result<(), TryLockError>) -> io::Result<bool> {
     }
 }
 
-/// The log itself, so that the lock holds under any of its names.
-#[cfg(unix)]
-fn lockable(log: &File, _path: &Path, _create: bool) -> io::Result<File> {
-    log.try_clone()
-}
-
-/// A side file, because a lock on Windows keeps readers out.
-#[cfg(not(unix))]
-fn lockable(_log: &File, path: &Path, create: bool) -> io::Result<File> {
+/// What is locked in place of the log on Windows, where a lock keeps readers out.
+fn side_file(path: &Path, create: bool) -> io::Result<File> {
     let path = path.canonicalize()?.with_added_extension("lock");
     File::options()
         .read(true)

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use futures_channel::oneshot;
 use parking_lot::{Mutex, MutexGuard, ReentrantMutex};
@@ -16,6 +16,7 @@ use crate::error::panic::panic_message;
 use crate::error::{Error, ErrorKind};
 use crate::event::EventSourced;
 use crate::lines::Place;
+use crate::log::Batch;
 
 type Condition<S> = Box<dyn FnMut(&S) -> bool + Send>;
 
@@ -65,11 +66,16 @@ impl<E, S> Memory<E, S> {
         self.position.load(Ordering::Acquire)
     }
 
+    /// Whether this thread has the buffer locked.
+    pub(super) fn is_held(&self) -> bool {
+        self.current.is_owned_by_current_thread()
+    }
+
     /// Any call that waits must check this first, since what it waits for may need the buffer.
     pub(super) fn assert_not_held(&self) {
         assert!(
-            !self.current.is_owned_by_current_thread(),
-            "a `Live` cannot be used inside its own step, query or condition"
+            !self.is_held(),
+            "a `Live` cannot be used inside its own step, query, decision or condition"
         );
     }
 
@@ -111,9 +117,8 @@ impl<E, S> Memory<E, S> {
     }
 
     pub(super) fn checkpoint_if_due(&self, occasion: Occasion) {
-        let end = self.locked(|current| current.end);
         if let Ok(checkpointer) = self.checkpointer.as_ref().map(Mutex::lock)
-            && checkpointer.is_due(end, occasion)
+            && checkpointer.is_due(self.locked(|current| current.end), occasion)
         {
             // Without a checkpoint the next open is slower, and that is no reason to fail a record.
             let _ = self.save(checkpointer);
@@ -129,9 +134,23 @@ impl<E, S> Memory<E, S> {
     }
 }
 
-impl<E: EventSourced + Send, S: Send> Memory<E, S> {
+impl<E: EventSourced + Send, S: Send + 'static> Memory<E, S> {
+    /// The batch that records `events`. The buffer takes them on whichever thread commits the batch,
+    /// which keeps it in the log's order.
+    pub(super) fn batch(
+        self: &Arc<Self>,
+        expected: Option<u64>,
+        events: Vec<E>,
+    ) -> Result<Batch, Error> {
+        self.check()?;
+        let mut batch = Batch::encode(expected, &events, &self.log)?;
+        let memory = Arc::clone(self);
+        batch.on_commit = Some(Box::new(move |end| memory.apply(events, end)));
+        Ok(batch)
+    }
+
     /// Takes the next batch of the log, which ends at `end`.
-    pub(super) fn apply(&self, events: Vec<E>, end: Place) {
+    fn apply(&self, events: Vec<E>, end: Place) {
         let mut finished = Vec::new();
         self.locked(|current| {
             if self.check().is_err() {

@@ -2,6 +2,7 @@
 
 mod checkpoint_dir;
 mod checkpointer;
+mod decide;
 mod memory;
 mod until;
 
@@ -26,12 +27,13 @@ use crate::error::{Error, ErrorKind};
 use crate::event::EventSourced;
 use crate::immutable::Immutable;
 use crate::lines::Place;
-use crate::log::{Batch, History, Log, TornTail};
+use crate::log::{Append, Batch, History, Log, SyncWhen, TornTail};
 
 /// A [`Log`] and a [`Buffer`] that has seen all of it: record an event in one call, and read the
 /// state from memory.
 ///
-/// An event is durable before the state shows it, and the state takes events in the log's order.
+/// An event is durable before the state shows it, unless it is [unsynced](Live::record_unsynced).
+/// The state takes events in the log's order.
 /// Every method takes `&self`, and records that run at the same time share one `fsync`.
 ///
 /// ```
@@ -114,8 +116,8 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
         checkpointer: Result<Checkpointer<E, S>, Error>,
     ) -> Result<Self, Error> {
         let end = log.end();
-        // The count finds the event again if a step panics on it.
-        let (mut driver, mut taken) = (log.driver_between(start, end), 0);
+        // Counting the events is enough to find the position of one that makes a step panic.
+        let (mut driver, mut taken) = (log.driver_after(start)?, 0);
         let push = |events: &mut Vec<E>| {
             for event in events.drain(..) {
                 buffer.push(event);
@@ -169,8 +171,8 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
 
     /// Records `events` only if the log is at the position `expected`.
     ///
-    /// Take the [`position`](Live::position), read the state, decide, and record here: the
-    /// decision then rests on the state that its events follow.
+    /// This suits a decision that was made elsewhere, such as in a form that showed the state at
+    /// that [`position`](Live::position). For one that is made here, use [`decide`](Live::decide).
     ///
     /// # Errors
     ///
@@ -183,6 +185,31 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
         events: impl IntoIterator<Item = E>,
     ) -> Result<u64, Error> {
         self.commit(self.request(Some(expected), events)?)
+    }
+
+    /// As [`record`](Live::record), without waiting for the disk. Use it for streamed deltas.
+    ///
+    /// The state and subscribers see the event at once, and it survives a crash of the process. It
+    /// is safe from a power cut after the next durable record, [`sync`](Live::sync) or drop.
+    ///
+    /// ```
+    /// # use foldlog::{Buffer, EventSourced, Live};
+    /// # #[derive(EventSourced)]
+    /// # enum Chat { Delta { text: String }, Finished }
+    /// # let directory = tempfile::tempdir()?;
+    /// # let chat = Live::open(directory.path().join("chat.jsonl"), Buffer::new(100))?;
+    /// for word in ["Hello", " there"] {
+    ///     chat.record_unsynced(Chat::Delta { text: word.into() })?;
+    /// }
+    /// chat.record(Chat::Finished)?; // One sync makes all three durable.
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`record_all`](Live::record_all).
+    pub fn record_unsynced(&self, event: E) -> Result<u64, Error> {
+        self.commit(self.unsynced_request(event)?)
     }
 
     /// As [`record`](Live::record), without blocking the task. It works on any runtime.
@@ -206,7 +233,8 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
         &self,
         events: impl IntoIterator<Item = E>,
     ) -> Result<u64, Error> {
-        self.commit_async(self.request(None, events)?).await
+        self.commit_async(Append::Ready(self.request(None, events)?))
+            .await
     }
 
     /// As [`record_at`](Live::record_at), in the manner of [`record_async`](Live::record_async).
@@ -219,22 +247,33 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
         expected: u64,
         events: impl IntoIterator<Item = E>,
     ) -> Result<u64, Error> {
-        self.commit_async(self.request(Some(expected), events)?)
+        self.commit_async(Append::Ready(self.request(Some(expected), events)?))
             .await
     }
 
-    /// The buffer takes the events on whichever thread commits them, which puts them in order.
+    /// As [`record_unsynced`](Live::record_unsynced), in the manner of
+    /// [`record_async`](Live::record_async). The blocking form can wait for another call's sync.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`record_all`](Live::record_all).
+    pub async fn record_unsynced_async(&self, event: E) -> Result<u64, Error> {
+        self.commit_async(Append::Ready(self.unsynced_request(event)?))
+            .await
+    }
+
     fn request(
         &self,
         expected: Option<u64>,
         events: impl IntoIterator<Item = E>,
     ) -> Result<Batch, Error> {
         self.memory.assert_not_held();
-        self.memory.check()?;
-        let events: Vec<E> = events.into_iter().collect();
-        let mut batch = self.log.batch(expected, &events)?;
-        let memory = Arc::clone(&self.memory);
-        batch.on_commit = Some(Box::new(move |end| memory.apply(events, end)));
+        self.memory.batch(expected, events.into_iter().collect())
+    }
+
+    fn unsynced_request(&self, event: E) -> Result<Batch, Error> {
+        let mut batch = self.request(None, [event])?;
+        batch.sync = SyncWhen::Later;
         Ok(batch)
     }
 
@@ -242,8 +281,8 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
         self.memory.confirm(self.log.commit(batch)?)
     }
 
-    async fn commit_async(&self, batch: Batch) -> Result<u64, Error> {
-        let mut commit = pin!(self.log.commit_async(Ok(batch)));
+    async fn commit_async(&self, append: Append) -> Result<u64, Error> {
+        let mut commit = pin!(self.log.commit_async(append));
         let end = poll_fn(|context| {
             self.memory.assert_not_held();
             commit.as_mut().poll(context)
@@ -317,7 +356,7 @@ impl<E, S> Live<E, S> {
         self.log.torn_tail()
     }
 
-    /// As [`Log::sync`].
+    /// Makes every record so far durable, [unsynced](Live::record_unsynced) ones too.
     ///
     /// # Errors
     ///
@@ -342,8 +381,9 @@ fn prepare<E: EventSourced, S>(log: &Log<E>, buffer: &Buffer<E, S>) -> Result<()
 
 impl<E, S> Drop for Live<E, S> {
     fn drop(&mut self) {
-        // A second panic, from the state's own `Serialize`, would abort.
-        if !thread::panicking() {
+        // A second panic, from the state's own `Serialize`, would abort. The buffer is held if the
+        // last owner of this `Live` was one of its own decisions or conditions.
+        if !thread::panicking() && !self.memory.is_held() {
             self.memory.checkpoint_if_due(Occasion::OpenOrClose);
         }
     }

@@ -14,15 +14,26 @@ pub(crate) struct Batch {
     ends: Vec<usize>,
     /// The position that the log must be at.
     pub(super) expected: Option<u64>,
-    /// Sync even if the log does not by default.
-    pub(super) sync: bool,
+    pub(crate) sync: SyncWhen,
     /// Runs once the batch is in the log, in log order, and before its append returns. It may run on
     /// any appending thread, and must not append. A panic in it is swallowed.
     pub(crate) on_commit: Option<Box<dyn FnOnce(Place) + Send>>,
 }
 
+/// When a batch is made durable.
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SyncWhen {
+    /// Before its append returns, unless the log waives the `fsync`.
+    #[default]
+    AsConfigured,
+    /// Before its append returns, in any log.
+    Now,
+    /// With whichever sync comes next.
+    Later,
+}
+
 impl Batch {
-    pub(super) fn encode<'a, E: EventSourced>(
+    pub(crate) fn encode<'a, E: EventSourced>(
         expected: Option<u64>,
         events: impl IntoIterator<Item = &'a E>,
         path: &Path,
@@ -49,7 +60,7 @@ impl Batch {
 
     pub(super) fn sync() -> Batch {
         Batch {
-            sync: true,
+            sync: SyncWhen::Now,
             ..Batch::default()
         }
     }

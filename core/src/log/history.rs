@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::backward::Backward;
@@ -22,18 +22,21 @@ use crate::lines::{Lines, Place};
 ///
 /// Each read sees the whole batches that the log has when the read starts.
 pub struct History<E> {
-    file: OpenFile,
-    /// The writer's, which knows where the history ends. Looking would also give up its lock,
-    /// since `file` is the very file that holds it.
+    /// The path as the caller gave it, and where that led when the log was opened.
+    path: PathBuf,
+    absolute_path: PathBuf,
+    /// The writer's queue, which has the file and knows where its history ends. Without a writer,
+    /// each read opens the path again.
     queue: Option<Arc<Queue>>,
     one_thread: bool,
     events: PhantomData<fn() -> E>,
 }
 
 impl<E> History<E> {
-    pub(super) fn new(file: OpenFile, queue: Option<Arc<Queue>>, one_thread: bool) -> Self {
+    pub(super) fn new(file: &OpenFile, queue: Option<Arc<Queue>>, one_thread: bool) -> Self {
         History {
-            file,
+            path: file.path().to_owned(),
+            absolute_path: file.absolute_path().to_owned(),
             queue,
             one_thread,
             events: PhantomData,
@@ -42,19 +45,19 @@ impl<E> History<E> {
 
     /// The path that the log was opened by.
     pub fn path(&self) -> &Path {
-        self.file.path()
+        &self.path
     }
 
     /// The file that one read is of, and where its history ends.
     fn snapshot(&self) -> Result<(OpenFile, Tail), Error> {
-        match &self.queue {
-            Some(queue) => Ok((self.file.clone(), Tail::at(queue.end()))),
-            None => Tail::for_reader(self.file.reopen()?),
+        match self.queue.as_deref().map(Queue::snapshot) {
+            Some((file, end)) => Ok((file, Tail::at(end))),
+            None => Tail::for_reader(OpenFile::reopen(&self.path, &self.absolute_path)?),
         }
     }
 
     pub(crate) fn absolute_path(&self) -> &Path {
-        self.file.absolute_path()
+        &self.absolute_path
     }
 }
 
@@ -148,20 +151,22 @@ impl<E: EventSourced> History<E> {
         {
             return Ok(true);
         }
-        if place.offset > self.snapshot()?.1.committed {
+        let (file, tail) = self.snapshot()?;
+        if place.offset > tail.committed {
             return Ok(false);
         }
         if place.keyed {
-            let boundary = self.file.boundary_at(place.offset).in_file(self.path())?;
+            let boundary = file.boundary_at(place.offset).in_file(self.path())?;
             return Ok(boundary.place() == Some(place));
         }
-        let mut lines = Lines::between(&self.file, Place::START, place.offset);
+        let mut lines = Lines::between(&file, Place::START, place.offset);
         Ok(lines.reaches(place)? && lines.place() == place)
     }
 
-    /// Reads the events between two places that the log holds.
-    pub(crate) fn driver_between(&self, start: Place, end: Place) -> Driver<E> {
-        self.driver(&self.file, start, &Tail::at(end))
+    /// Reads the events after a place that the log holds.
+    pub(crate) fn driver_after(&self, start: Place) -> Result<Driver<E>, Error> {
+        let (file, tail) = self.snapshot()?;
+        Ok(self.driver(&file, start, &tail))
     }
 }
 

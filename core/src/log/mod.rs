@@ -28,6 +28,7 @@ mod follow;
 mod history;
 mod identity;
 mod open;
+mod pool;
 mod queue;
 mod salvage;
 mod seek;
@@ -38,13 +39,14 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use batch::Batch;
+pub(crate) use batch::{Batch, SyncWhen};
 pub use follow::Follow;
 #[cfg(feature = "inspect")]
 pub(crate) use follow::Follower;
 pub use history::History;
 pub use open::Options;
 use queue::Queue;
+pub(crate) use queue::{Append, Turn};
 pub use salvage::Salvage;
 pub(crate) use salvage::salvage;
 
@@ -146,7 +148,7 @@ impl<E: EventSourced> Log<E> {
         &self,
         event: &E,
     ) -> impl Future<Output = Result<u64, Error>> + Send + use<'_, E> {
-        self.commit_async(self.batch(None, [event]))
+        self.commit_encoded(self.batch(None, [event]))
     }
 
     /// As [`append_all`](Log::append_all), in the manner of [`append_async`](Log::append_async).
@@ -154,7 +156,7 @@ impl<E: EventSourced> Log<E> {
         &self,
         events: &[E],
     ) -> impl Future<Output = Result<u64, Error>> + Send + use<'_, E> {
-        self.commit_async(self.batch(None, events))
+        self.commit_encoded(self.batch(None, events))
     }
 
     /// As [`append_at`](Log::append_at), in the manner of [`append_async`](Log::append_async).
@@ -163,10 +165,10 @@ impl<E: EventSourced> Log<E> {
         expected: u64,
         events: &[E],
     ) -> impl Future<Output = Result<u64, Error>> + Send + use<'_, E> {
-        self.commit_async(self.batch(Some(expected), events))
+        self.commit_encoded(self.batch(Some(expected), events))
     }
 
-    pub(crate) fn batch<'a>(
+    fn batch<'a>(
         &self,
         expected: Option<u64>,
         events: impl IntoIterator<Item = &'a E>,
@@ -204,10 +206,18 @@ impl<E> Log<E> {
         self.queue.append(batch)
     }
 
+    pub(crate) async fn commit_async(&self, append: Append) -> Result<u64, Error> {
+        self.queue.append_async(append).await
+    }
+
     /// An error from encoding the batch comes out when the future is awaited.
-    pub(crate) async fn commit_async(&self, batch: Result<Batch, Error>) -> Result<u64, Error> {
-        let appended = self.queue.append_async(batch?).await;
-        appended.map_err(|error| error.in_file(self.path()))
+    async fn commit_encoded(&self, batch: Result<Batch, Error>) -> Result<u64, Error> {
+        self.commit_async(Append::Ready(batch?)).await
+    }
+
+    /// Waits for the earlier appends, and keeps later ones waiting until the turn is dropped.
+    pub(crate) fn turn(&self) -> Turn<'_> {
+        self.queue.turn()
     }
 }
 

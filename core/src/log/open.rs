@@ -16,7 +16,7 @@ use crate::event::EventSourced;
 use crate::jsonl::driver::decode;
 use crate::lines::create::owner_only;
 use crate::lines::file::OpenFile;
-use crate::lines::lock::lock_for_writing;
+use crate::lines::lock::WriterLock;
 use crate::lines::tail::Tail;
 use crate::lines::torn::TornTail;
 use crate::lines::{Lines, Place};
@@ -64,11 +64,8 @@ impl Options {
         path: impl AsRef<Path>,
     ) -> Result<History<E>, Error> {
         let path = path.as_ref();
-        Ok(History::new(
-            OpenFile::new(fs::File::open(path), path)?,
-            None,
-            self.one_thread,
-        ))
+        let file = OpenFile::new(fs::File::open(path), path)?;
+        Ok(History::new(&file, None, self.one_thread))
     }
 
     /// Opens a log as [`Log::open`] does.
@@ -87,7 +84,7 @@ impl Options {
     ) -> Result<Log<E>, Error> {
         let (file, identity, lock) = loop {
             let file = OpenFile::new(owner_only().read(true).create(true).open(path), path)?;
-            let lock = lock_for_writing(file.file(), path)?;
+            let lock = WriterLock::acquire(&file)?;
             let identity = Identity::of(&file)?;
             // The file may have been replaced just before it was locked.
             if identity.len_at_path()?.is_some() {
@@ -116,7 +113,7 @@ impl Options {
             health: Health::Inherited,
         }));
         Ok(Log {
-            history: History::new(file, Some(Arc::clone(&queue)), self.one_thread),
+            history: History::new(&file, Some(Arc::clone(&queue)), self.one_thread),
             queue,
             torn_tail,
         })
@@ -128,7 +125,7 @@ impl Options {
 /// Plain lines and the last line must also decode, so that nothing is appended to a file of
 /// something else, or after events that this release cannot read.
 fn verify<E: EventSourced>(file: &OpenFile, tail: &Tail) -> Result<(Place, Place), Error> {
-    // A log that went through `tail` or `grep` can have a sound end.
+    // The start is checked too, since a log that went through `tail` or `grep` can have a sound end.
     let mut head = Lines::between(file, Place::START, tail.anchor.offset);
     while head.offset() < HEAD && head.advance()? {}
 

@@ -3,19 +3,20 @@
 use std::io;
 use std::time::SystemTime;
 
-use super::batch::Batch;
+use super::batch::{Batch, SyncWhen};
 use super::disk::Disk;
 use super::identity::Identity;
 use crate::error::{Error, ErrorKind, InFile};
 use crate::lines::Place;
 use crate::lines::file::OpenFile;
-use crate::lines::key::LogKey;
-use crate::lines::lock::Locked;
+use crate::lines::key::{LogKey, MAX_WRITTEN_LEN};
+use crate::lines::lock::WriterLock;
 use crate::lines::torn::TornTail;
 
 /// Opening a log reads what its last line does not know to be synced. So a batch's last line
 /// waits for a sync when more bytes than this are outstanding.
 pub(super) const MAX_UNSYNCED: u64 = 256 << 10;
+/// The same limit, for a batch that was not going to wait for a sync.
 const MAX_UNSYNCED_IF_WAIVED: u64 = 8 << 20;
 const MAX_BUFFER: usize = 1 << 20;
 
@@ -23,7 +24,7 @@ pub(super) struct Writer {
     pub(super) file: OpenFile,
     pub(super) identity: Identity,
     pub(super) disk: Box<dyn Disk>,
-    pub(super) _lock: Locked,
+    pub(super) _lock: WriterLock,
     pub(super) fsync: bool,
     /// The end of what was acknowledged. Between commits, only a torn tail can follow it.
     pub(super) end: Place,
@@ -36,7 +37,8 @@ pub(super) struct Writer {
 }
 
 pub(super) enum Health {
-    /// The bytes after `synced` were left by someone else, whose sync may have failed.
+    /// The file's name and the bytes after `synced` may not be on the disk. An earlier writer left
+    /// them, and its sync may have failed.
     Inherited,
     Sound,
     /// What the disk holds is unknown, for this reason.
@@ -116,12 +118,27 @@ impl Writer {
                 // The cut must be durable too, before new lines take the place of the old bytes.
                 self.health = Health::Inherited;
             }
-            if batch.sync || !batch.is_empty() {
-                self.settle()?;
-                sync |= batch.sync || self.fsync;
+            let is_durable = match batch.sync {
+                SyncWhen::AsConfigured => self.fsync,
+                SyncWhen::Now => true,
+                SyncWhen::Later => false,
+            };
+            if batch.sync == SyncWhen::Now || !batch.is_empty() {
+                self.sync_inherited()?;
+                sync |= is_durable;
             }
+            let max_unsynced = match is_durable {
+                true => MAX_UNSYNCED,
+                false => MAX_UNSYNCED_IF_WAIVED,
+            };
             for (object, rest) in batch.objects() {
-                self.push(&mut pending, object, rest, time)?;
+                if rest == 0 && pending.end.offset - self.synced.offset > max_unsynced {
+                    self.flush(&mut pending)?;
+                    self.sync(pending.end)?;
+                } else if pending.buffer.len() > MAX_BUFFER {
+                    self.flush(&mut pending)?;
+                }
+                self.push(&mut pending, object, rest, time);
             }
             outcomes.push(Ok(pending.end));
         }
@@ -134,26 +151,10 @@ impl Writer {
         Ok(outcomes)
     }
 
-    fn push(
-        &mut self,
-        pending: &mut Pending,
-        object: &[u8],
-        rest: u64,
-        time: u64,
-    ) -> io::Result<()> {
-        let max_unsynced = if self.fsync {
-            MAX_UNSYNCED
-        } else {
-            MAX_UNSYNCED_IF_WAIVED
-        };
-        if rest == 0 && pending.end.offset - self.synced.offset > max_unsynced {
-            self.flush(pending)?;
-            self.sync(pending.end)?;
-        } else if pending.buffer.len() > MAX_BUFFER {
-            self.flush(pending)?;
-        }
+    fn push(&self, pending: &mut Pending, object: &[u8], rest: u64, time: u64) {
         let Pending { buffer, end } = pending;
         let len = buffer.len();
+        buffer.reserve(object.len() + MAX_WRITTEN_LEN);
         if self.unterminated && *end == self.end {
             buffer.push(b'\n');
         }
@@ -166,7 +167,6 @@ impl Writer {
         };
         key.checksum = key.seal(object, buffer);
         *end = Place::after(&key, end.offset + (buffer.len() - len) as u64);
-        Ok(())
     }
 
     fn flush(&self, pending: &mut Pending) -> io::Result<()> {
@@ -178,7 +178,7 @@ impl Writer {
         Ok(())
     }
 
-    /// A sync that failed may have dropped the data and would succeed if retried, so none is.
+    /// A failed sync is never retried: it may have dropped the data, and a retry would hide that.
     fn sync(&mut self, written: Place) -> io::Result<()> {
         let synced = self.disk.sync(self.file.file());
         synced.inspect_err(|error| self.health = Health::Poisoned(error.to_string()))?;
@@ -188,9 +188,9 @@ impl Writer {
 
     /// Makes inherited bytes, and the file's name, durable before anything is built on them.
     ///
-    /// After a failed sync Linux keeps serving pages that it will never write. Only writing them
-    /// again puts them back in its queue.
-    fn settle(&mut self) -> io::Result<()> {
+    /// After a failed sync, Linux keeps the pages in its cache but never writes them to the disk.
+    /// Writing the same bytes again makes the next sync include them.
+    fn sync_inherited(&mut self) -> io::Result<()> {
         if let Health::Inherited = self.health {
             let rewrite = |block: &[u8], offset| self.disk.write(self.file.file(), block, offset);
             self.file
@@ -214,6 +214,15 @@ impl Writer {
             Ok(()) if matches!(self.health, Health::Sound) => self.synced = self.end,
             Ok(()) => {}
             Err(_) => self.health = Health::Poisoned(cause.to_string()),
+        }
+    }
+}
+
+impl Drop for Writer {
+    /// Makes unsynced records durable. A caller who needs to hear of a failure calls `sync` first.
+    fn drop(&mut self) {
+        if self.fsync && matches!(self.health, Health::Sound) && self.synced != self.end {
+            let _ = self.sync(self.end);
         }
     }
 }

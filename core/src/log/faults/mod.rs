@@ -1,6 +1,7 @@
 //! The log on a disk that fills up, fails to sync and loses power.
 
 mod sim;
+mod unsynced;
 
 use std::fs;
 use std::path::{Path, PathBuf};
