@@ -151,7 +151,8 @@ pub use crate::immutable::Immutable;
 #[cfg(feature = "std")]
 pub use crate::{
     checkpoint::Checkpoints,
-    live::{Live, Until},
+    event::token::ResumeToken,
+    live::{Live, Subscription, Until},
     log::Log,
 };
 

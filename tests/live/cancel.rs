@@ -113,3 +113,21 @@ fn a_cancelled_append_is_whole_or_absent_once_the_log_is_dropped() {
         assert_eq!(logged(&scratch), expected, "seed {seed}");
     }
 }
+
+#[test]
+fn a_cancelled_wait_of_a_subscription_loses_no_event() {
+    for seed in 0..20 {
+        let (scratch, mut rng) = (Scratch::new(), Rng::with_seed(seed));
+        let live = Live::replay(scratch.log(), transcript()).unwrap();
+        let (mut events, mut seen) = (live.subscribe(0).unwrap(), Vec::new());
+        while seen.len() < 20 {
+            // The record is under way while the subscription is polled.
+            let is_recorded = rng.bool();
+            poll_and_drop(Box::pin(live.record_async(add(0))), is_recorded.into());
+            let next = async { Ok(events.next_async().await.unwrap()?.position) };
+            let polls = rng.usize(..2 + usize::from(is_recorded));
+            seen.extend(poll_and_drop(Box::pin(next), polls).map(Result::unwrap));
+        }
+        assert_eq!(seen, Vec::from_iter(1..=20), "seed {seed}");
+    }
+}

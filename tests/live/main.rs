@@ -17,4 +17,5 @@ mod record;
 mod sessions;
 #[cfg(target_os = "linux")]
 mod states;
+mod subscribe;
 mod until;

@@ -27,6 +27,9 @@ pub enum ErrorKind {
     Conflict,
     /// The file was deleted, replaced or rewritten while it was in use. Open it again.
     FileChanged,
+    /// The history is not the one that a resume token or a position was taken from. Start again
+    /// from position 0.
+    StaleToken,
     /// An earlier failure left this value unusable.
     Poisoned,
 }

@@ -4,6 +4,8 @@ pub mod field_traits;
 pub(crate) mod object;
 mod record;
 pub mod schema;
+#[cfg(feature = "std")]
+pub(crate) mod token;
 mod unknown;
 pub mod upcast;
 

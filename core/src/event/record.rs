@@ -3,6 +3,9 @@
 #[cfg(feature = "std")]
 use std::time::SystemTime;
 
+#[cfg(feature = "std")]
+use super::token::ResumeToken;
+
 /// An event, and where and when it was stored.
 ///
 /// Files and logs give a `Record<E>`. A database adds the name of the stream as `S`.
@@ -34,6 +37,10 @@ pub struct Record<E, S = ()> {
     /// The line of the file, counted from 1 as an editor does. Only a
     /// [`jsonl::Reader`](crate::jsonl::Reader) counts lines; from any other source this is 0.
     pub line: u64,
+    /// Where to [subscribe](crate::Live::subscribe) again, to go on after this event. Every record of
+    /// a [`Subscription`](crate::Subscription) has one, and no other does.
+    #[cfg(feature = "std")]
+    pub token: Option<ResumeToken>,
     /// The stream that holds the event, where there are several.
     pub stream: S,
 }
@@ -47,6 +54,8 @@ impl<E> Record<E> {
             #[cfg(feature = "std")]
             time: None,
             line: 0,
+            #[cfg(feature = "std")]
+            token: None,
             stream: (),
         }
     }
@@ -59,6 +68,8 @@ impl<E> Record<E> {
             #[cfg(feature = "std")]
             time: self.time,
             line: self.line,
+            #[cfg(feature = "std")]
+            token: self.token,
             stream,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -10,18 +10,21 @@ use futures_channel::oneshot;
 use parking_lot::{Mutex, MutexGuard, ReentrantMutex};
 
 use super::checkpointer::{Checkpointer, Occasion};
+use super::feed::Feed;
 use super::until::{Outcome, Until};
 use crate::buffer::Buffer;
 use crate::error::panic::panic_message;
 use crate::error::{Error, ErrorKind};
 use crate::event::EventSourced;
 use crate::lines::Place;
+use crate::lines::file::OpenFile;
 use crate::log::Batch;
 
 type Condition<S> = Box<dyn FnMut(&S) -> bool + Send>;
 
 pub(super) struct Memory<E, S> {
     log: PathBuf,
+    pub(super) feed: Arc<Feed>,
     /// The checkpointer, or why there is none. It is locked before `current`, never after.
     checkpointer: Result<Mutex<Checkpointer<E, S>>, Error>,
     /// Users' code runs under this lock. A reentrant one knows its holder, so a call from that code
@@ -42,16 +45,17 @@ struct Current<E, S> {
 
 impl<E, S> Memory<E, S> {
     pub(super) fn new(
-        log: &Path,
+        file: OpenFile,
         buffer: Buffer<E, S>,
         end: Place,
         checkpointer: Result<Checkpointer<E, S>, Error>,
     ) -> Self {
         Self {
-            log: log.to_owned(),
+            log: file.path().to_owned(),
             checkpointer: checkpointer
                 .map(Mutex::new)
-                .map_err(|reason| reason.in_file(log)),
+                .map_err(|reason| reason.in_file(file.path())),
+            feed: Arc::new(Feed::new(file, end)),
             position: AtomicU64::new(end.position),
             panic: OnceLock::new(),
             current: ReentrantMutex::new(RefCell::new(Current {
@@ -171,6 +175,10 @@ impl<E: EventSourced + Send, S: Send + 'static> Memory<E, S> {
                 }
             }
         });
+        match self.check() {
+            Ok(()) => self.feed.advance(end),
+            lost => self.feed.close(lost),
+        }
         // A waiter's task may run at once, so the lock must be free by now.
         for (waiter, outcome) in finished {
             drop(waiter.send(outcome));
@@ -201,5 +209,12 @@ impl<E: EventSourced + Send, S: Send + 'static> Memory<E, S> {
         let met = catch_unwind(AssertUnwindSafe(|| condition(current.buffer.state())));
         met.map(|met| met.then_some(Ok(current.end.position)))
             .transpose()
+    }
+}
+
+impl<E, S> Drop for Memory<E, S> {
+    /// Records that are still queued own this too, so subscribers have been told of them all by now.
+    fn drop(&mut self) {
+        self.feed.close(Ok(()));
     }
 }

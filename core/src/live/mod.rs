@@ -1,9 +1,12 @@
 //! A log and a buffer, kept in step.
 
+mod block;
 mod checkpoint_dir;
 mod checkpointer;
 mod decide;
+mod feed;
 mod memory;
+mod subscription;
 mod until;
 
 use std::fmt;
@@ -19,6 +22,7 @@ use serde::de::DeserializeOwned;
 
 use self::checkpointer::{Checkpointer, Occasion};
 use self::memory::Memory;
+pub use self::subscription::Subscription;
 pub use self::until::Until;
 use crate::buffer::Buffer;
 use crate::checkpoint::{self, Checkpoints};
@@ -139,7 +143,7 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
             }
             Err(panic) => resume_unwind(panic),
         }
-        let memory = Arc::new(Memory::new(log.path(), buffer, end, checkpointer));
+        let memory = Arc::new(Memory::new(log.file(), buffer, end, checkpointer));
         memory.checkpoint_if_due(Occasion::OpenOrClose);
         Ok(Self {
             log,

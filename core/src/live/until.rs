@@ -3,12 +3,13 @@
 use std::fmt;
 use std::panic::resume_unwind;
 use std::pin::Pin;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use futures_channel::oneshot;
 
+use super::block::block_on;
 use crate::error::Error;
 
 /// A wait for a state, from [`Live::until`](crate::Live::until). Await it, or block on it.
@@ -57,16 +58,7 @@ impl<'a> Until<'a> {
     ///
     /// A step has panicked.
     pub fn wait_timeout(mut self, timeout: Duration) -> Result<Option<u64>, Error> {
-        let ((parker, unparker), start) = (parking::pair(), Instant::now());
-        let waker = Waker::from(unparker);
-        loop {
-            let poll = Pin::new(&mut self).poll(&mut Context::from_waker(&waker));
-            match (poll, timeout.checked_sub(start.elapsed())) {
-                (Poll::Ready(position), _) => return position.map(Some),
-                (Poll::Pending, Some(left)) => _ = parker.park_timeout(left),
-                (Poll::Pending, None) => return Ok(None),
-            }
-        }
+        block_on(timeout, |context| Pin::new(&mut self).poll(context)).transpose()
     }
 }
 

@@ -49,10 +49,12 @@ use queue::Queue;
 pub(crate) use queue::{Append, Turn};
 pub use salvage::Salvage;
 pub(crate) use salvage::salvage;
+pub(crate) use seek::seek;
 
 use crate::error::Error;
 use crate::event::EventSourced;
 pub use crate::event::Record as Stored;
+use crate::lines::file::OpenFile;
 pub use crate::lines::torn::TornTail;
 use crate::lines::{Lines, Place};
 
@@ -200,6 +202,10 @@ impl<E> Log<E> {
 
     pub(crate) fn end(&self) -> Place {
         self.queue.end()
+    }
+
+    pub(crate) fn file(&self) -> OpenFile {
+        self.queue.snapshot().0
     }
 
     pub(crate) fn commit(&self, batch: Batch) -> Result<u64, Error> {

@@ -9,7 +9,7 @@ use crate::lines::file::OpenFile;
 const NEAR: u64 = 8 << 10;
 
 /// A place at or shortly before `position`. Plain lines are found only by counting from the start.
-pub(super) fn seek(file: &OpenFile, position: u64, end: u64) -> io::Result<Place> {
+pub(crate) fn seek(file: &OpenFile, position: u64, end: u64) -> io::Result<Place> {
     let (mut best, mut low, mut high) = (Place::START, 0, end);
     while position > 0 && high - low > NEAR {
         let middle = low.midpoint(high);
