@@ -5,7 +5,7 @@
 pub use {serde, serde_json};
 
 pub use crate::codec as json;
-pub use crate::event::{field_traits, schema, upcast};
+pub use crate::event::{field_traits, nesting, schema, upcast};
 pub use crate::immutable::derived;
 pub use crate::{EventSourced, Immutable, Unknown, UpcastError, View};
 

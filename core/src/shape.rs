@@ -65,6 +65,8 @@ pub struct Field {
 #[derive(Clone, Copy)]
 pub struct Enum {
     pub tagging: Tagging,
+    /// Whether the tag is the JSON integer that a variant's name spells.
+    pub numeric_tag: bool,
     /// Present for types that derive `EventSourced`.
     pub version_key: Option<&'static str>,
     pub variants: &'static [Variant],
@@ -102,6 +104,7 @@ pub struct Variant {
     pub aliases: &'static [&'static str],
     /// Version 1 comes first. Never empty.
     pub versions: &'static [Version],
+    /// Untagged variants come last. See [`Enum::untagged_kind`] for what they mean in an event.
     pub untagged: bool,
     pub retired: bool,
 }
@@ -311,8 +314,23 @@ impl Enum {
         any!(variant in self.variants => variant.versions.len() > 1)
     }
 
+    /// The index of the variant that is marked `#[event(untagged)]`. It takes exactly the objects
+    /// that have no tag, where serde's untagged variants take whatever the others fail to read.
+    #[inline]
+    pub(crate) const fn untagged_kind(&self) -> Option<usize> {
+        match (self.version_key, self.variants) {
+            (Some(_), [tagged @ .., last]) if last.untagged => Some(tagged.len()),
+            _ => None,
+        }
+    }
+
     pub const fn has_key(&self, key: &str) -> bool {
         if matches!(self.version_key, Some(own) if same(own, key) && self.is_versioned()) {
+            return true;
+        }
+        if let Some(index) = self.untagged_kind()
+            && any!(version in self.variants[index].versions => version.shape.has_key(key))
+        {
             return true;
         }
         match self.tagging {
@@ -330,6 +348,11 @@ impl Enum {
 impl Variant {
     pub const fn answers_to(&self, name: &str) -> bool {
         same(self.name, name) || any!(alias in self.aliases => same(alias, name))
+    }
+
+    /// The name, and then each alias.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        [self.name].into_iter().chain(self.aliases.iter().copied())
     }
 
     pub const fn newest(&self) -> u32 {

@@ -40,6 +40,7 @@ pub(crate) struct Field {
 
 pub(crate) struct Enum {
     pub tagging: Tagging,
+    pub numeric_tag: bool,
     pub version_key: Option<String>,
     pub fallback: Fallback,
     pub denies_unknown: bool,

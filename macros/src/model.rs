@@ -26,6 +26,8 @@ pub(crate) struct Item {
     pub module: Ident,
     pub layout: Layout,
     pub version_key: String,
+    /// Whether the tag is a JSON integer.
+    pub numeric_tag: bool,
     pub denies_unknown: bool,
     pub expecting: Option<String>,
     /// Set when the fields do not tell what is on the wire.
@@ -71,6 +73,8 @@ pub(crate) struct Kind {
     pub name: String,
     pub aliases: Vec<String>,
     pub role: Role,
+    /// Whether its one field is an event type, whose kinds count as kinds of this enum.
+    pub is_nested: bool,
     /// Oldest first. Never empty.
     pub versions: Vec<Version>,
 }
@@ -81,7 +85,7 @@ pub(crate) enum Role {
     Unknown,
     /// `#[serde(other)]`.
     Other,
-    /// `#[serde(untagged)]`, in a type that only derives `Immutable`.
+    /// `#[event(untagged)]`, or `#[serde(untagged)]` in a type that only derives `Immutable`.
     Untagged,
     /// `#[serde(skip)]`, in a type that only derives `Immutable`.
     Skipped,
@@ -179,11 +183,22 @@ impl Item {
             .filter(|kind| !matches!(kind.role, Role::Retired(_)))
     }
 
-    /// The kinds that have a name on the wire. A kind's place among them is its index at run time.
+    /// The kinds that are declared on the wire, with the untagged ones last. A kind's place among
+    /// them is its variant index at run time.
     pub(crate) fn on_wire(&self) -> impl Iterator<Item = &Kind> {
-        self.kinds
-            .iter()
-            .filter(|kind| !matches!(kind.role, Role::Unknown | Role::Skipped))
+        let is_tagged =
+            |kind: &&Kind| !matches!(kind.role, Role::Unknown | Role::Skipped | Role::Untagged);
+        let untagged = self.kinds.iter().filter(|kind| kind.is_untagged());
+        self.kinds.iter().filter(is_tagged).chain(untagged)
+    }
+
+    /// Each nested variant, with its index and the type that it holds.
+    pub(crate) fn nested(&self) -> impl Iterator<Item = (usize, &Kind, &Type)> {
+        let nested = self
+            .on_wire()
+            .enumerate()
+            .filter(|(_, kind)| kind.is_nested);
+        nested.map(|(index, kind)| (index, kind, &kind.today().fields[0].ty))
     }
 
     /// The variant that keeps the kinds that this build does not know.
@@ -228,21 +243,25 @@ impl Item {
     }
 
     /// Whether a kind's own keys share an object with the reserved ones.
-    pub(crate) fn inlines_fields(&self) -> bool {
-        matches!(
-            self.layout,
-            Layout::Flat { .. } | Layout::Struct | Layout::Envelope(_)
-        )
+    pub(crate) fn inlines_fields(&self, kind: &Kind) -> bool {
+        kind.is_untagged()
+            || matches!(
+                self.layout,
+                Layout::Flat { .. } | Layout::Struct | Layout::Envelope(_)
+            )
     }
 
     /// Each key that foldlog uses in the type's object, with how to say that something took it.
-    pub(crate) fn reserved_keys(&self) -> Vec<(&str, String)> {
+    /// An untagged kind has no content key.
+    pub(crate) fn reserved_keys(&self, is_untagged: bool) -> Vec<(&str, String)> {
         const RENAME: &str = "rename it with `#[serde(rename = \"...\")]`";
         let mut keys = Vec::new();
         if let Layout::Flat { tag } | Layout::Adjacent { tag, .. } = &self.layout {
             keys.push((&**tag, format!("`{tag}` is also the tag; {RENAME}, or choose another tag with `#[serde(tag = \"kind\")]`")));
         }
-        if let Layout::Adjacent { content, .. } = &self.layout {
+        if let Layout::Adjacent { content, .. } = &self.layout
+            && !is_untagged
+        {
             keys.push((
                 content,
                 format!("`{content}` is also the content key; {RENAME}"),
@@ -260,6 +279,10 @@ impl Item {
 impl Kind {
     pub(crate) fn today(&self) -> &Version {
         &self.versions[self.versions.len() - 1]
+    }
+
+    pub(crate) fn is_untagged(&self) -> bool {
+        matches!(self.role, Role::Untagged)
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &String> {

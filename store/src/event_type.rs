@@ -183,14 +183,17 @@ fn line(what: &str, name: &str) -> String {
     format!("{what} {}", name.escape_default())
 }
 
+/// Whether `E` has a variant for `kind`, which may be the full name of a kind in a nested variant.
+fn declares<E: EventSourced>(kind: &str) -> bool {
+    let names = Names::of::<E>().kinds;
+    let mut rests = names.iter().filter_map(|name| kind.strip_prefix(name));
+    rests.any(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 fn read<E: EventSourced>(data: &str) -> Result<Sample, foldlog::Error> {
     let decoded = Decoder::<E>::new().decode(data, &mut Vec::new());
     match decoded.as_ref().map_err(foldlog::Error::kind) {
-        Ok(())
-            if !Names::of::<E>()
-                .kinds
-                .contains(&&*codec::kind_and_version::<E>(data)?.kind) =>
-        {
+        Ok(()) if !declares::<E>(&codec::kind_and_version::<E>(data)?.kind) => {
             Ok(Sample::KeptAsUnknown)
         }
         Ok(()) | Err(ErrorKind::NewerVersion | ErrorKind::Upcast) => Ok(Sample::KnownKind),

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use foldlog::{EventSourced, Immutable, jsonl};
+use foldlog::{EventSourced, Fold, Immutable, jsonl};
 use foldlog_tests::{answers, corpus};
 use serde::{Deserialize, Serialize};
 
@@ -14,12 +14,14 @@ pub(crate) enum Line {
     TurnContext {
         model: String,
     },
+    #[event(nested)]
     EventMsg(Message),
+    #[event(nested)]
     ResponseItem(Response),
 }
 
-#[derive(Serialize, Deserialize, Immutable)]
-#[serde(tag = "type", rename_all = "snake_case")]
+#[derive(EventSourced)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Message {
     #[serde(rename = "user_message", alias = "agent_message")]
     Said {
@@ -43,8 +45,8 @@ struct Tokens {
     total_tokens: u64,
 }
 
-#[derive(Serialize, Deserialize, Immutable)]
-#[serde(tag = "type", rename_all = "snake_case")]
+#[derive(EventSourced)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Response {
     Message {
         role: String,
@@ -60,6 +62,33 @@ pub(crate) enum Response {
     },
 }
 
+#[derive(Default)]
+struct Session {
+    tokens: u64,
+    pending_calls: BTreeSet<String>,
+}
+
+fn set_tokens(session: &mut Session, count: message::TokenCount) {
+    if let Some(info) = count.info {
+        session.tokens = info.total_token_usage.total_tokens;
+    }
+}
+
+fn open_call(session: &mut Session, call: response::FunctionCall) {
+    session.pending_calls.insert(call.call_id.clone());
+}
+
+fn close_call(session: &mut Session, output: response::FunctionCallOutput) {
+    session.pending_calls.remove(output.call_id);
+}
+
+fn session() -> Fold<Line, Session> {
+    Fold::new(Session::default())
+        .on(set_tokens)
+        .on(open_call)
+        .on(close_call)
+}
+
 #[derive(Deserialize)]
 struct Answer {
     tokens: u64,
@@ -69,24 +98,23 @@ struct Answer {
 #[test]
 #[ignore = "needs FOLDLOG_CORPUS"]
 fn corpus_codex_gives_its_answers_at_every_position() {
-    let items: Vec<Line> = jsonl::read(corpus("codex/timer-app.jsonl")).unwrap();
+    let path = corpus("codex/timer-app.jsonl");
+    let lines: Vec<Line> = jsonl::read(&path).unwrap();
     let recorded = answers::<Answer>("codex/answers/timer-app.jsonl");
-    assert_eq!((items.len(), recorded.len()), (153, 153));
-    let (mut tokens, mut pending) = (0, BTreeSet::new());
-    for (item, expected) in items.iter().zip(recorded) {
-        match item {
-            Line::EventMsg(Message::TokenCount { info: Some(info) }) => {
-                tokens = info.total_token_usage.total_tokens
-            }
-            Line::ResponseItem(Response::FunctionCall { call_id }) => _ = pending.insert(call_id),
-            Line::ResponseItem(Response::FunctionCallOutput { call_id }) => {
-                _ = pending.remove(call_id)
-            }
-            _ => {}
+    assert_eq!((lines.len(), recorded.len()), (153, 153));
+
+    let text = std::fs::read_to_string(&path).unwrap();
+    let (mut running, mut end) = (session(), 0);
+    for ((line, expected), stored) in lines.iter().zip(recorded).zip(text.split_inclusive('\n')) {
+        running.push(line);
+        end += stored.len();
+        // A reader that is given the fold decodes only the three kinds that it reads.
+        let skipping = jsonl::from_reader(&text.as_bytes()[..end]).fold(session());
+        for state in [running.state(), &skipping.unwrap()] {
+            assert_eq!(
+                (state.tokens, state.pending_calls.len()),
+                (expected.tokens, expected.pending_calls)
+            );
         }
-        assert_eq!(
-            (tokens, pending.len()),
-            (expected.tokens, expected.pending_calls)
-        );
     }
 }

@@ -19,9 +19,8 @@ pub(crate) enum Event {
         id: String,
         branched_from: Option<String>,
     },
-    Message {
-        message: Message,
-    },
+    #[event(nested)]
+    Message(Sent),
     ModelChange {
         model_id: String,
     },
@@ -34,7 +33,13 @@ pub(crate) enum Event {
     },
 }
 
-#[derive(Serialize, Deserialize, Immutable)]
+#[derive(EventSourced)]
+pub(crate) struct Sent {
+    #[event]
+    message: Message,
+}
+
+#[derive(EventSourced)]
 #[serde(
     tag = "role",
     rename_all = "camelCase",
@@ -50,16 +55,9 @@ pub(crate) enum Message {
 #[derive(Serialize, Deserialize, Immutable)]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub(crate) enum Block {
-    Text {
-        text: String,
-    },
-    Thinking {
-        thinking: String,
-    },
-    ToolCall {
-        name: String,
-        arguments: serde_json::Value,
-    },
+    Text { text: String },
+    Thinking { thinking: String },
+    ToolCall { name: String },
 }
 
 #[derive(Serialize, Deserialize, Immutable)]
@@ -72,15 +70,10 @@ pub(crate) struct Usage {
 /// The input and output tokens of each day.
 type Days = BTreeMap<String, (u64, u64)>;
 
-fn add_usage(mut days: Days, entry: &Entry) -> Days {
-    if let Event::Message {
-        message: Message::Assistant { usage, .. },
-    } = &entry.event
-    {
-        let day = days.entry(entry.timestamp[..10].into()).or_default();
-        *day = (day.0 + usage.input, day.1 + usage.output);
-    }
-    days
+fn add_usage(days: &mut Days, reply: message::Assistant, entry: &Entry) {
+    let (input, output) = days.entry(entry.timestamp[..10].into()).or_default();
+    *input += reply.usage.input;
+    *output += reply.usage.output;
 }
 
 #[derive(Deserialize)]

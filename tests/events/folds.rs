@@ -40,9 +40,9 @@ fn session(entry: &Entry) -> Option<u8> {
     (entry.session > 0).then_some(entry.session)
 }
 
-fn skipped<S>(fold: &Fold<Entry, S>) -> Vec<&'static str> {
+fn skipped<S>(fold: &Fold<Entry, S>) -> Vec<String> {
     let decoder = Decoder::for_fold(fold);
-    decoder.skipped().map(|(kind, _)| kind).collect()
+    decoder.skipped().map(|(kind, _)| kind.into()).collect()
 }
 
 #[test]

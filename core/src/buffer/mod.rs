@@ -131,7 +131,7 @@ impl<E: EventSourced, S> Buffer<E, S> {
     /// ```
     #[track_caller]
     pub fn latest<V: View<E::Event>>(&self) -> Option<V::Of<'_>> {
-        V::of(self.window().newest(V::KIND)?.event())
+        V::of(self.window().newest(V::KINDS)?.event())
     }
 
     /// The newest event that `wanted` accepts, or `None` if there has never been one.

@@ -3,6 +3,7 @@
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::mem;
+use core::ops::Range;
 
 use crate::event::EventSourced;
 
@@ -55,13 +56,16 @@ impl<E> Window<E> {
         self.recent.as_slices().0
     }
 
-    /// The evicted events that are still the newest of their kinds.
+    /// The evicted events that are still the newest of their kinds, oldest first.
     pub(crate) fn held(&self) -> impl Iterator<Item = &E> {
-        self.newest.iter().filter_map(|newest| newest.held.as_ref())
+        let mut newest = Vec::from_iter(&self.newest);
+        newest.sort_by_key(|newest| newest.number);
+        newest.into_iter().filter_map(|newest| newest.held.as_ref())
     }
 
-    pub(super) fn newest(&self, kind: usize) -> Option<&E> {
-        let newest = &self.newest[kind];
+    /// The newest event of any of `kinds`.
+    pub(super) fn newest(&self, kinds: Range<usize>) -> Option<&E> {
+        let newest = self.newest[kinds].iter().max_by_key(|it| it.number)?;
         match newest.number.checked_sub(self.evicted + 1) {
             Some(index) => Some(&self.recent[index as usize]),
             None => newest.held.as_ref(),
@@ -71,8 +75,7 @@ impl<E> Window<E> {
 
 impl<E: EventSourced> Window<E> {
     pub(super) fn new(limits: Limits) -> Self {
-        // There is one more kind than the schema has, for the `unknown` variant.
-        let kinds = 0..=E::SCHEMA.kinds.variants.len();
+        let kinds = 0..E::SCHEMA.kind_count();
         let none = |_| Newest {
             number: 0,
             held: None,
@@ -99,10 +102,14 @@ impl<E: EventSourced> Window<E> {
             evicted,
             ..Self::new(limits)
         };
-        for event in held {
+        // Of the held events' numbers, only the order matters.
+        for (number, event) in (1..=evicted).zip(held) {
             window.bytes += weight(&event);
             let kind = event.kind_index();
-            window.newest[kind].held = Some(event);
+            window.newest[kind] = Newest {
+                number,
+                held: Some(event),
+            };
         }
         recent.into_iter().for_each(|event| window.push(event));
         window

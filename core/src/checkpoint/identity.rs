@@ -51,6 +51,10 @@ where
     if options.pin.is_some() {
         // Otherwise a field that the state has gained would be restored as its default.
         (describe(E::SHAPE), describe(S::SHAPE)).hash(&mut digest);
+        // Nesting changes no shape, but a buffer then keeps the newest event of more kinds.
+        (E::SCHEMA.kind_names())
+            .iter()
+            .for_each(|(name, _)| name.hash(&mut digest));
     } else {
         // Two closures in one function have the same name.
         let types: Vec<_> = steps.iter().map(|step| step.type_id).collect();

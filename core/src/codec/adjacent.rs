@@ -3,10 +3,11 @@
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use super::payload::{self, Content, Heading, Versions};
+use super::flat;
+use super::payload::{self, Content, Heading, Tag, Versions};
 use crate::event::EventSourced;
 use crate::event::object::Text;
-use crate::event::schema::{LOG_KEY, Route, Want};
+use crate::event::schema::{LOG_KEY, Route};
 use crate::shape::Tagging;
 
 const fn keys<E: EventSourced>() -> (&'static str, &'static str) {
@@ -22,15 +23,19 @@ pub fn read<'de, E: Versions, A: MapAccess<'de>>(
     mut map: A,
     stored: &mut E::Stored,
 ) -> Result<(), A::Error> {
-    if let Want::Unknown(unknown) = route.want {
+    if let Some(unknown) = route.unknown() {
         return payload::fallback::<E, A>(unknown, map, stored);
+    }
+    if const { E::SCHEMA.kinds.untagged_kind().is_some() } && payload::is_untagged::<E>(route.kind)
+    {
+        return flat::read::<E, A>(route, map, stored);
     }
     let (tag, content) = const { keys::<E>() };
     let mut heading = Heading::new(route);
     let mut has_content = false;
     while let Some(Text(key)) = map.next_key()? {
         if key == tag {
-            heading.tag(&mut map)?;
+            heading.tag::<E, A>(&mut map)?;
         } else if key == content {
             if core::mem::replace(&mut has_content, true) {
                 return Err(A::Error::duplicate_field(content));
@@ -59,15 +64,20 @@ pub fn write<E: EventSourced, P: Serialize, S: Serializer>(
     payload: P,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
+    if const { E::SCHEMA.kinds.untagged_kind().is_some() }
+        && payload::is_untagged::<E>(event.variant_index())
+    {
+        return flat::write(event, payload, serializer);
+    }
     let (tag, content) = const { keys::<E>() };
-    let variant = &E::SCHEMA.kinds.variants[event.kind_index()];
+    let variant = &E::SCHEMA.kinds.variants[event.variant_index()];
     let versioned = variant.newest() > 1;
     let has_content = !variant.is_unit();
     let mut line = serializer.serialize_struct(
         variant.name,
         1 + usize::from(versioned) + usize::from(has_content),
     )?;
-    line.serialize_field(tag, variant.name)?;
+    line.serialize_field(tag, &Tag::of::<E>(variant))?;
     if versioned {
         line.serialize_field(E::SCHEMA.version_key(), &variant.newest())?;
     }

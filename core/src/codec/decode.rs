@@ -15,14 +15,14 @@ use core::fmt;
 use serde::de::DeserializeSeed;
 
 use super::error::without_position;
-use super::guess::{Guess, Guesser};
+use super::guess::{self, Guess, Guesser};
 use super::line::StoredLine;
 use super::locate::locate;
 use super::object::{Object, read};
 use super::text;
 use crate::error::{Error, ErrorKind};
-use crate::event::schema::{Passed, Route, Want};
-use crate::event::{EventSourced, Record};
+use crate::event::schema::{Passed, Route, RouteStep, Schema, Want};
+use crate::event::{EventSourced, Record, nesting};
 use crate::fold::Fold;
 use crate::shape::Fallback;
 
@@ -33,12 +33,15 @@ pub struct Decoder<E> {
     guesser: Guesser<E>,
     /// For each kind, whether its lines are checked and not decoded. Empty if all are decoded.
     skips: Vec<bool>,
+    /// The part of what [`Decoder::skipped`] gives that is inside nested variants.
+    skipped_nested: Vec<(String, u32)>,
 }
 
 impl<E: EventSourced> Clone for Decoder<E> {
     fn clone(&self) -> Self {
         Self {
             skips: self.skips.clone(),
+            skipped_nested: self.skipped_nested.clone(),
             ..Self::new()
         }
     }
@@ -62,6 +65,7 @@ impl<E: EventSourced> Decoder<E> {
         Self {
             guesser: Guesser::new(),
             skips: Vec::new(),
+            skipped_nested: Vec::new(),
         }
     }
 
@@ -77,11 +81,16 @@ impl<E: EventSourced> Decoder<E> {
     /// assert_eq!(Vec::from_iter(decoder.skipped()), [("Opened", 1)]);
     /// ```
     pub fn for_fold<S>(fold: &Fold<E, S>) -> Self {
-        let kinds = E::SCHEMA.kinds.variants.iter().enumerate();
+        let mut skips = alloc::vec![false; E::SCHEMA.kind_count()];
         // A retired kind can turn into any other, so it is always decoded.
-        let skips = kinds.map(|(kind, variant)| !variant.retired && !fold.steps().reads(kind));
+        E::SCHEMA.each_kind(0, &mut |kind, variant| {
+            skips[kind] = !variant.retired && !fold.steps().reads(kind);
+        });
+        let nested = E::SCHEMA.nested.iter();
+        let names = nested.flat_map(|nested| skipped_names(E::SCHEMA, nested.variant, &skips));
         Self {
-            skips: skips.collect(),
+            skipped_nested: names.collect(),
+            skips,
             ..Self::new()
         }
     }
@@ -90,12 +99,14 @@ impl<E: EventSourced> Decoder<E> {
     ///
     /// A database need not fetch those kinds up to those versions. It must fetch a later version,
     /// so that the decoder can report it.
-    pub fn skipped(&self) -> impl Iterator<Item = (&'static str, u32)> {
-        let kinds = E::SCHEMA.kinds.variants.iter().zip(&self.skips);
-        kinds.filter(|(_, skip)| **skip).flat_map(|(variant, _)| {
-            let names = [&variant.name].into_iter().chain(variant.aliases);
-            names.map(|name| (*name, variant.newest()))
-        })
+    pub fn skipped(&self) -> impl Iterator<Item = (&str, u32)> {
+        let variants = E::SCHEMA.kinds.variants.iter().enumerate();
+        // An untagged kind's name is not on the wire, so an unknown kind may have the same one.
+        let own =
+            variants.filter(|(index, variant)| !variant.untagged && self.skips_variant(*index));
+        let own = own.flat_map(|(_, variant)| variant.names().map(|name| (name, variant.newest())));
+        let nested = self.skipped_nested.iter();
+        own.chain(nested.map(|(name, version)| (&**name, *version)))
     }
 
     /// Pushes the events that `text` stands for.
@@ -147,7 +158,7 @@ impl<E: EventSourced> Decoder<E> {
     pub(crate) fn decode_checksummed(&self, text: &str, out: &mut Vec<E>) -> Result<(), Error> {
         let guess = self.guesser.kind(text);
         if let Some(guess) = &guess
-            && self.skips(guess.kind)
+            && self.skips_variant(guess.kind)
             && guess.rest.is_some()
             && match guess.version {
                 Some(version) => {
@@ -166,6 +177,44 @@ impl<E: EventSourced> Decoder<E> {
         self.skips.get(kind) == Some(&true)
     }
 
+    /// Whether the variant with this index is skipped, and has no kinds inside it to check.
+    #[inline]
+    fn skips_variant(&self, variant: usize) -> bool {
+        E::SCHEMA.inner(variant).is_none() && self.skips(E::SCHEMA.kinds_of(variant).start)
+    }
+
+    /// Like `as_guessed`, for a nested variant. It also guesses the kinds inside.
+    fn as_guessed_nested(
+        &self,
+        text: &str,
+        guess: &Guess<'_>,
+        out: &mut Vec<E>,
+    ) -> Option<Result<(), Error>> {
+        let (mut steps, mut depth) = ([RouteStep::default(); MAX_GUESSED_DEPTH], 0);
+        let (mut schema, mut name, mut variant) = (E::SCHEMA, guess.name, guess.kind);
+        let mut kind = schema.kinds_of(variant).start;
+        while let Some(inner) = schema.inner(variant) {
+            let from = text.substr_range(name).map_or(0, |range| range.end + 1);
+            let step = guess::nested(inner, text, from.min(text.len()))?;
+            *steps.get_mut(depth)? = step;
+            (schema, name, variant, depth) = (inner, step.name, step.kind, depth + 1);
+            kind += schema.kinds_of(variant).start;
+        }
+        let want = if self.skips(kind) {
+            Want::Nothing
+        } else {
+            Want::Event
+        };
+        as_guessed(
+            text,
+            guess,
+            guess.version.unwrap_or(1),
+            &steps[..depth],
+            want,
+            out,
+        )
+    }
+
     #[inline]
     fn decode_guessed(
         &self,
@@ -173,7 +222,14 @@ impl<E: EventSourced> Decoder<E> {
         guess: Option<Guess<'_>>,
         out: &mut Vec<E>,
     ) -> Result<(), Error> {
-        if let Some(guess) = guess {
+        if const { !E::SCHEMA.nested.is_empty() }
+            && let Some(guess) = &guess
+            && E::SCHEMA.inner(guess.kind).is_some()
+        {
+            if let Some(decoded) = self.as_guessed_nested(text, guess, out) {
+                return decoded;
+            }
+        } else if let Some(guess) = guess {
             let version = match guess.version {
                 Some(version) => version,
                 None if E::SCHEMA.kinds.variants[guess.kind].newest() > 1 => {
@@ -181,12 +237,12 @@ impl<E: EventSourced> Decoder<E> {
                 }
                 None => 1,
             };
-            let want = if self.skips(guess.kind) {
+            let want = if self.skips_variant(guess.kind) {
                 Want::Nothing
             } else {
                 Want::Event
             };
-            if let Some(decoded) = as_guessed(text, &guess, version, want, out) {
+            if let Some(decoded) = as_guessed(text, &guess, version, &[], want, out) {
                 return decoded;
             }
         }
@@ -204,10 +260,54 @@ impl<E: EventSourced> Decoder<E> {
     }
 }
 
+/// Kinds that are nested deeper than this are found by parsing the line.
+const MAX_GUESSED_DEPTH: usize = 4;
+
+/// The full names of the skipped kinds in one variant of `schema`, each with its newest version.
+/// `skips` starts at the first kind of `schema`.
+fn skipped_names(schema: &Schema, index: usize, skips: &[bool]) -> Vec<(String, u32)> {
+    let (variant, skips) = (
+        &schema.kinds.variants[index],
+        &skips[schema.kinds_of(index).start..],
+    );
+    let mut names = Vec::new();
+    if variant.untagged {
+        return names;
+    }
+    let Some(inner) = schema.inner(index) else {
+        names.extend(
+            variant
+                .names()
+                .filter(|_| skips[0])
+                .map(|name| (name.into(), variant.newest())),
+        );
+        return names;
+    };
+    for index in 0..inner.kinds.variants.len() {
+        for (name, version) in skipped_names(inner, index, skips) {
+            names.extend(
+                variant
+                    .names()
+                    .map(|outer| (nesting::join(outer, &name), version)),
+            );
+        }
+    }
+    names
+}
+
 /// Decodes a text that is probably the encoder's own, without the cost of making a [`Decoder`].
 pub(super) fn once<E: EventSourced>(text: &str, out: &mut Vec<E>) -> Result<(), Error> {
     Guesser::<E>::opening(text)
-        .and_then(|guess| as_guessed(text, &guess, guess.version.unwrap_or(1), Want::Event, out))
+        .and_then(|guess| {
+            as_guessed(
+                text,
+                &guess,
+                guess.version.unwrap_or(1),
+                &[],
+                Want::Event,
+                out,
+            )
+        })
         .unwrap_or_else(|| Decoder::new().decode(text, out))
 }
 
@@ -218,11 +318,13 @@ fn as_guessed<E: EventSourced>(
     text: &str,
     guess: &Guess<'_>,
     version: u32,
+    inner: &[RouteStep<'_>],
     want: Want<'_>,
     out: &mut Vec<E>,
 ) -> Option<Result<(), Error>> {
     let (variant, blame) = (&E::SCHEMA.kinds.variants[guess.kind], Cell::new(None));
-    let mut route = Route::new(guess.name, (guess.kind, variant), version, want, &blame)?;
+    let step = RouteStep::new(guess.name, (guess.kind, variant), version)?;
+    let mut route = Route::new(step, inner, want, &blame);
     route.passed = Passed {
         tag: guess.rest.is_some(),
         version: guess.rest.is_some() && guess.version.is_some(),
@@ -248,43 +350,53 @@ pub(super) fn exactly<E: EventSourced>(
     // The original text is tried first, so that an unknown event keeps its lone surrogates. That
     // fails if one of them is in a key.
     let found = locate(E::SCHEMA, text).or_else(|_| locate(E::SCHEMA, &replaced))?;
-    let (name, version) = (&*found.name, found.version);
-    let (blame, unknown);
-    blame = Cell::new(None);
-    let route = match (found.kind, E::SCHEMA.kinds.fallback) {
-        (Some(kind), _) => {
-            let variant = &E::SCHEMA.kinds.variants[kind];
-            let want = if skips(kind) {
-                Want::Nothing
-            } else {
-                Want::Event
-            };
-            Route::new(name, (kind, variant), version, want, &blame).ok_or_else(|| {
+    let innermost = found.innermost();
+    let refuse = |kind, message: &dyn fmt::Display| {
+        Error::new(kind, message).in_kind(&found.full_name(), Some(innermost.version))
+    };
+    let (mut steps, mut kind_index) = (Vec::new(), 0);
+    for level in found.levels() {
+        let (name, version, kinds) = (&*level.name, level.version, level.schema.kinds);
+        steps.push(match (level.kind, kinds.fallback) {
+            (Some(kind), _) => {
+                kind_index += level.schema.kinds_of(kind).start;
+                let variant = &kinds.variants[kind];
+                RouteStep::new(name, (kind, variant), version).ok_or_else(|| {
+                    let message = format!(
+                        "a newer release wrote this; this build reads up to version {}",
+                        variant.newest()
+                    );
+                    refuse(ErrorKind::NewerVersion, &message)
+                })?
+            }
+            (None, Fallback::Error) => {
+                let place = if steps.is_empty() {
+                    ""
+                } else {
+                    " to the nested enum"
+                };
                 let message = format!(
-                    "a newer release wrote this; this build reads up to version {}",
-                    variant.newest()
+                    "this build does not know the kind; to keep such events, \
+                     add the variant `#[event(unknown)] Other(foldlog::Unknown)`{place}"
                 );
-                Error::new(ErrorKind::NewerVersion, message).in_kind(name, Some(version))
-            })?
-        }
-        (None, Fallback::Error) => {
-            let message = "this build does not know the kind; \
-                to keep such events, add the variant `#[event(unknown)] Other(foldlog::Unknown)`";
-            return Err(Error::new(ErrorKind::UnknownKind, message).in_kind(name, Some(version)));
-        }
-        (None, _) => {
-            unknown = found.to_unknown();
-            Route {
+                return Err(refuse(ErrorKind::UnknownKind, &message));
+            }
+            (None, _) => RouteStep {
                 name,
                 kind: usize::MAX,
                 version,
                 later: &[],
-                want: Want::Unknown(&unknown),
-                blame: &blame,
-                passed: Passed::default(),
-            }
-        }
+            },
+        });
+    }
+    let unknown = innermost.kind.is_none().then(|| innermost.to_unknown());
+    let want = match &unknown {
+        Some(unknown) => Want::Unknown(unknown),
+        None if skips(kind_index) => Want::Nothing,
+        None => Want::Event,
     };
+    let blame = Cell::new(None);
+    let route = Route::new(steps[0], &steps[1..], want, &blame);
     let mut stored = E::Stored::default();
     match read::<E>(&route, None, &replaced, &mut stored) {
         Ok(()) => upcast(&route, &mut stored, out),
@@ -309,7 +421,8 @@ fn upcast<E: EventSourced>(
     let before = out.len();
     E::upcast(stored, &mut |event| out.push(event)).map_err(|error| {
         out.truncate(before);
-        Error::new(ErrorKind::Upcast, error).in_kind(route.name, Some(route.version))
+        let (name, version) = route.stored_kind();
+        Error::new(ErrorKind::Upcast, error).in_kind(&name, Some(version))
     })
 }
 
@@ -343,7 +456,8 @@ fn explain(route: &Route<'_>, mut path: String, message: &str) -> Error {
     }
     let (kind, message) =
         super::error::unlabel(message).unwrap_or((ErrorKind::WrongShape, message));
+    let (name, version) = route.stored_kind();
     Error::new(kind, message)
-        .in_kind(route.name, Some(route.version))
+        .in_kind(&name, Some(version))
         .in_field(path)
 }

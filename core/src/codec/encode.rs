@@ -7,19 +7,12 @@ use super::error::without_position;
 use super::locate::KindAndVersion;
 use super::{decode, text};
 use crate::error::{Error, ErrorKind, MAX_EVENT_LEN};
-use crate::event::EventSourced;
+use crate::event::{EventSourced, nesting};
 
 impl<'a> KindAndVersion<'a> {
     /// The kind and the version that [`encode`] writes for `event`.
     pub fn of<E: EventSourced>(event: &'a E) -> Self {
-        let (kind, version) = match event.as_unknown() {
-            Some(unknown) => (unknown.kind(), unknown.version()),
-            None => {
-                let variant = &E::SCHEMA.kinds.variants[event.kind_index()];
-                (variant.name, variant.newest())
-            }
-        };
-        let kind = kind.into();
+        let (kind, version) = nesting::stored_kind(event.event());
         Self { kind, version }
     }
 }

@@ -6,7 +6,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::payload::{self, Content, Heading, Versions};
 use crate::event::EventSourced;
 use crate::event::object::Text;
-use crate::event::schema::{LOG_KEY, Route, Want};
+use crate::event::schema::{LOG_KEY, Route};
 
 #[inline]
 pub fn read<'de, E: Versions, A: MapAccess<'de>>(
@@ -14,7 +14,7 @@ pub fn read<'de, E: Versions, A: MapAccess<'de>>(
     mut map: A,
     stored: &mut E::Stored,
 ) -> Result<(), A::Error> {
-    if let Want::Unknown(unknown) = route.want {
+    if let Some(unknown) = route.unknown() {
         return payload::fallback::<E, A>(unknown, map, stored);
     }
     let mut heading = Heading::new(route);
@@ -41,7 +41,7 @@ pub fn write<E: EventSourced, P: Serialize, S: Serializer>(
     payload: P,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    let index = event.kind_index();
+    let index = event.variant_index();
     let variant = &E::SCHEMA.kinds.variants[index];
     if variant.newest() > 1 {
         let mut line = serializer.serialize_map(Some(2))?;

@@ -6,6 +6,7 @@ use memchr::memmem::Finder;
 
 use super::object_cursor::ObjectCursor;
 use crate::event::EventSourced;
+use crate::event::schema::{RouteStep, Schema};
 use crate::shape::Tagging;
 
 pub(super) struct Guess<'a> {
@@ -63,7 +64,7 @@ impl<E: EventSourced> Guesser<E> {
                         rest: None,
                     })
                 }),
-            _ => self.late_tag(text),
+            _ => self.late_tag(text).or_else(|| untagged(E::SCHEMA)),
         })
     }
 
@@ -73,9 +74,9 @@ impl<E: EventSourced> Guesser<E> {
     pub(super) fn opening(text: &str) -> Option<Guess<'_>> {
         let cursor = ObjectCursor::open(text).filter(|_| E::SCHEMA.envelope.is_none())?;
         match E::SCHEMA.kinds.tagging {
-            Tagging::Bare => Self::at_version("", 0, cursor),
+            Tagging::Bare => at_version(E::SCHEMA, "", 0, cursor),
             Tagging::External => None,
-            _ => Self::at_name(cursor.past_key(Self::TAG)?),
+            _ => at_name(E::SCHEMA, cursor.past_key(Self::TAG)?),
         }
     }
 
@@ -88,47 +89,15 @@ impl<E: EventSourced> Guesser<E> {
                 let cursor = ObjectCursor::at(text, at.checked_sub(1)?).past_key(Self::TAG)?;
                 Some(Guess {
                     rest: None,
-                    ..Self::at_name(cursor)?
+                    ..at_name(E::SCHEMA, cursor)?
                 })
             })
-    }
-
-    #[inline(always)]
-    fn at_name(mut cursor: ObjectCursor<'_>) -> Option<Guess<'_>> {
-        let name = cursor.plain_string()?;
-        Self::at_version(name, (E::SCHEMA.find)(name)?, cursor)
-    }
-
-    #[inline(always)]
-    fn at_version<'a>(name: &'a str, kind: usize, cursor: ObjectCursor<'a>) -> Option<Guess<'a>> {
-        let Some(mut cursor) = cursor.past_key(E::SCHEMA.version_key()) else {
-            return Some(Guess {
-                name,
-                kind,
-                version: None,
-                rest: Some(cursor),
-            });
-        };
-        Some(Guess {
-            name,
-            kind,
-            version: Some(cursor.version()?),
-            rest: Some(cursor),
-        })
     }
 
     /// The last thing in the line that looks like a version.
     #[inline]
     pub(super) fn version_anywhere(&self, text: &str) -> Option<u32> {
-        let version = |at| {
-            ObjectCursor::at(text, at)
-                .past_key(E::SCHEMA.version_key())?
-                .version()
-        };
-        self.version_key
-            .find_iter(text.as_bytes())
-            .filter_map(version)
-            .last()
+        last_version(E::SCHEMA, &self.version_key, text)
     }
 
     #[cfg(feature = "std")]
@@ -136,4 +105,83 @@ impl<E: EventSourced> Guesser<E> {
     pub(super) fn mentions_version(&self, text: &str) -> bool {
         self.version_key.find(text.as_bytes()).is_some()
     }
+}
+
+/// Guesses the kind and version in a nested enum, whose tag usually follows the offset `from`.
+pub(super) fn nested<'a>(schema: &Schema, text: &'a str, from: usize) -> Option<RouteStep<'a>> {
+    let quotes =
+        |from: usize| memchr::memchr_iter(b'"', &text.as_bytes()[from..]).map(move |at| from + at);
+    let mut keys = quotes(from).chain(quotes(0).take_while(|at| *at < from));
+    let guess = keys.find_map(|at| {
+        let mut cursor = ObjectCursor::at(text, at);
+        match schema.kinds.tagging {
+            Tagging::Flat { tag } | Tagging::Adjacent { tag, .. } => {
+                at_name(schema, cursor.past_key(tag)?)
+            }
+            _ => {
+                let name = cursor.plain_string()?;
+                at_version(schema, name, (schema.find)(name)?, cursor)
+            }
+        }
+    });
+    let guess = guess.or_else(|| untagged(schema))?;
+    let variant = &schema.kinds.variants[guess.kind];
+    let version = match guess.version {
+        None if variant.newest() > 1 => {
+            last_version(schema, &Finder::new(schema.quoted_version_key), text)
+        }
+        version => version,
+    };
+    RouteStep::new(guess.name, (guess.kind, variant), version.unwrap_or(1))
+}
+
+/// The guess for a line in which no tag was found.
+#[inline]
+fn untagged(schema: &Schema) -> Option<Guess<'static>> {
+    let kind = schema.kinds.untagged_kind()?;
+    Some(Guess {
+        name: schema.kinds.variants[kind].name,
+        kind,
+        version: None,
+        rest: None,
+    })
+}
+
+#[inline(always)]
+fn at_name<'a>(schema: &Schema, mut cursor: ObjectCursor<'a>) -> Option<Guess<'a>> {
+    let name = if schema.kinds.numeric_tag {
+        cursor.integer()?
+    } else {
+        cursor.plain_string()?
+    };
+    at_version(schema, name, (schema.find)(name)?, cursor)
+}
+
+#[inline(always)]
+fn at_version<'a>(
+    schema: &Schema,
+    name: &'a str,
+    kind: usize,
+    cursor: ObjectCursor<'a>,
+) -> Option<Guess<'a>> {
+    let (version, rest) = match cursor.past_key(schema.version_key()) {
+        Some(mut cursor) => (Some(cursor.version()?), Some(cursor)),
+        None => (None, Some(cursor)),
+    };
+    Some(Guess {
+        name,
+        kind,
+        version,
+        rest,
+    })
+}
+
+#[inline(always)]
+fn last_version(schema: &Schema, key: &Finder<'_>, text: &str) -> Option<u32> {
+    let version = |at| {
+        ObjectCursor::at(text, at)
+            .past_key(schema.version_key())?
+            .version()
+    };
+    key.find_iter(text.as_bytes()).filter_map(version).last()
 }

@@ -41,6 +41,11 @@ impl<'de, A: MapAccess<'de>, C: TakeKeys<'de>> KeyFilter<A, C> {
         }
     }
 
+    #[inline]
+    pub(super) fn taker(&self) -> &C {
+        &self.take
+    }
+
     /// Passes over what is left of the object.
     #[inline]
     pub(super) fn finish(mut self) -> Result<C, A::Error> {

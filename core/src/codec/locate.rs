@@ -1,8 +1,11 @@
 //! Finds a line's kind and version by parsing it, which also checks its syntax.
 
 use alloc::borrow::Cow;
+use alloc::boxed::Box;
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::{iter, mem};
 
 use serde::de::IgnoredAny;
 
@@ -11,15 +14,16 @@ use super::text;
 use crate::error::Error;
 use crate::event::object::{self, Entry};
 use crate::event::schema::{LOG_KEY, Schema};
-use crate::event::{EventSourced, Unknown};
+use crate::event::{EventSourced, Unknown, nesting};
 use crate::shape::Tagging;
 
 /// The kind and the version of a stored event. A database can index these two.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct KindAndVersion<'a> {
-    /// The kind's name on the wire. A struct with versions has the empty name.
+    /// The kind's name on the wire. A struct with versions has the empty name, and a kind inside a
+    /// nested variant has both names, as in `event_msg/token_count`.
     pub kind: Cow<'a, str>,
-    /// The version, from 1.
+    /// The version, from 1. In a nested variant, it is that of the innermost kind.
     pub version: u32,
 }
 
@@ -39,25 +43,38 @@ pub struct KindAndVersion<'a> {
 pub fn kind_and_version<E: EventSourced>(text: &str) -> Result<KindAndVersion<'static>, Error> {
     text::check_depth(text)?;
     let text = text::replace_lone_surrogates(text);
-    let found = locate(E::SCHEMA, &text)?;
+    stored_as(E::SCHEMA, &text)
+}
+
+/// As [`kind_and_version`], for text that has no lone surrogates.
+pub(crate) fn stored_as(
+    schema: &'static Schema,
+    text: &str,
+) -> Result<KindAndVersion<'static>, Error> {
+    let found = locate(schema, text)?;
     Ok(KindAndVersion {
-        kind: found.name.into_owned().into(),
-        version: found.version,
+        kind: found.full_name().into(),
+        version: found.innermost().version,
     })
 }
 
+/// A line's kind in one enum.
 pub(super) struct Located<'a> {
     pub name: Cow<'a, str>,
     /// `None` for a name that this build does not know.
     pub kind: Option<usize>,
     pub version: u32,
+    /// The enum that the name was looked up in.
+    pub schema: &'static Schema,
+    /// If the kind is nested, the kind inside it.
+    inner: Option<Box<Self>>,
     /// The text of the event's object, which may also hold an envelope's entries.
     object: &'a str,
     /// The entries of that object, and whether each is the event's own.
     entries: Vec<(Entry<'a>, bool)>,
 }
 
-pub(super) fn locate<'a>(schema: &Schema, text: &'a str) -> Result<Located<'a>, Error> {
+pub(super) fn locate<'a>(schema: &'static Schema, text: &'a str) -> Result<Located<'a>, Error> {
     let object = text.trim_ascii();
     if !object.starts_with('{') {
         serde_json::from_str::<IgnoredAny>(text).map_err(|error| syntax(&error))?;
@@ -66,10 +83,12 @@ pub(super) fn locate<'a>(schema: &Schema, text: &'a str) -> Result<Located<'a>, 
             schema.envelope,
             object::string(object),
         ) {
-            (Tagging::External, None, Some(name)) => Ok(Located {
+            (Tagging::External, None, Some(name)) => with_inner(Located {
                 kind: (schema.find)(&name),
                 name,
                 version: 1,
+                schema,
+                inner: None,
                 object,
                 entries: Vec::new(),
             }),
@@ -80,15 +99,22 @@ pub(super) fn locate<'a>(schema: &Schema, text: &'a str) -> Result<Located<'a>, 
         };
     }
     let entries = object::entries(text).map_err(|error| syntax(&error))?;
-    let mut entries: Vec<_> = entries
+    let entries = entries
         .into_iter()
         .map(|entry| {
             let own = entry.key != LOG_KEY;
             (entry, own)
         })
         .collect();
+    among(schema, object, entries)
+}
 
-    let mut schema = schema;
+/// Finds the kind among the entries of `object` that are marked as the event's own.
+fn among<'a>(
+    mut schema: &'static Schema,
+    object: &'a str,
+    mut entries: Vec<(Entry<'a>, bool)>,
+) -> Result<Located<'a>, Error> {
     while let Some(envelope) = &schema.envelope {
         let field = envelope.field();
         if !field.flatten {
@@ -102,38 +128,91 @@ pub(super) fn locate<'a>(schema: &Schema, text: &'a str) -> Result<Located<'a>, 
         schema = envelope.inner;
     }
 
-    let name = name(schema, &entries)?;
-    let kind = (schema.find)(&name);
+    let (name, kind) = name(schema, &entries)?;
     let version = match version(schema.version_key(), &entries) {
         Ok(version) => version,
         // An unknown kind may use the version key for something else, so that is no error.
         Err(_) if kind.is_none() => 1,
         Err(error) => return Err(error.in_kind(&name, None)),
     };
-    Ok(Located {
+    with_inner(Located {
         name,
         kind,
         version,
+        schema,
+        inner: None,
         object,
         entries,
     })
 }
 
-fn name<'a>(schema: &Schema, entries: &[(Entry<'a>, bool)]) -> Result<Cow<'a, str>, Error> {
-    match schema.kinds.tagging {
-        Tagging::Flat { tag } | Tagging::Adjacent { tag, .. } => {
-            let Some(entry) = only(entries, |key| key == tag)? else {
-                return Err(
-                    wrong_shape("the key that names the event's kind is missing").in_field(tag),
-                );
-            };
-            object::string(entry.value.get()).ok_or_else(|| {
-                let found = describe(entry.value.get());
-                wrong_shape(format_args!(
-                    "expected the kind's name as a string, found {found}"
-                ))
-                .in_field(tag)
+/// If `outer` is a nested variant, adds the kind inside it.
+fn with_inner(mut outer: Located<'_>) -> Result<Located<'_>, Error> {
+    let (schema, kinds) = (outer.schema, outer.schema.kinds);
+    // A nested variant has only one version, so any other is from a newer release.
+    let nested = outer.kind.filter(|_| outer.version == 1);
+    let Some(inner) = nested.and_then(|kind| schema.inner(kind)) else {
+        return Ok(outer);
+    };
+    let content = match kinds.tagging {
+        _ if outer.kind == kinds.untagged_kind() => None,
+        Tagging::Adjacent { content, .. } => Some(content),
+        Tagging::External => Some(&*outer.name),
+        _ => None,
+    };
+    let found = match content {
+        Some(content) => only(&outer.entries, |key| key == content).and_then(|entry| {
+            let missing =
+                || wrong_shape("the key that holds the nested event is missing").in_field(content);
+            locate(inner, entry.ok_or_else(missing)?.value.get()).map_err(|error| {
+                let field = error
+                    .field()
+                    .map_or(content.into(), |field| format!("{content}.{field}"));
+                error.in_field(field)
             })
+        }),
+        None => {
+            let mut entries = mem::take(&mut outer.entries);
+            for (entry, own) in &mut entries {
+                *own &= entry.key != schema.version_key()
+                    && !matches!(kinds.tagging, Tagging::Flat { tag } if tag == entry.key);
+            }
+            among(inner, outer.object, entries)
+        }
+    };
+    let found = found.map_err(|error| {
+        let name = error
+            .event_kind()
+            .map(|inner| nesting::join(&outer.name, inner));
+        error.in_kind(name.as_deref().unwrap_or(&outer.name), None)
+    })?;
+    outer.inner = Some(found.into());
+    Ok(outer)
+}
+
+/// The kind's name, and its index if this build knows it.
+fn name<'a>(
+    schema: &Schema,
+    entries: &[(Entry<'a>, bool)],
+) -> Result<(Cow<'a, str>, Option<usize>), Error> {
+    let name = match schema.kinds.tagging {
+        Tagging::Flat { tag } | Tagging::Adjacent { tag, .. } => {
+            match (
+                only(entries, |key| key == tag)?,
+                schema.kinds.untagged_kind(),
+            ) {
+                (Some(entry), _) => {
+                    tag_value(schema, entry.value.get()).map_err(|error| error.in_field(tag))?
+                }
+                (None, Some(kind)) => {
+                    return Ok((schema.kinds.variants[kind].name.into(), Some(kind)));
+                }
+                (None, None) => {
+                    return Err(
+                        wrong_shape("the key that names the event's kind is missing").in_field(tag),
+                    );
+                }
+            }
         }
         Tagging::External => {
             let known = only(entries, |key| (schema.find)(key).is_some())?;
@@ -141,9 +220,36 @@ fn name<'a>(schema: &Schema, entries: &[(Entry<'a>, bool)]) -> Result<Cow<'a, st
             let entry = known
                 .or_else(first)
                 .ok_or_else(|| wrong_shape("no key names the event's kind"))?;
-            Ok(entry.key.clone())
+            entry.key.clone()
         }
-        Tagging::Untagged | Tagging::Bare => Ok(Cow::Borrowed("")),
+        Tagging::Untagged | Tagging::Bare => Cow::Borrowed(""),
+    };
+    let kind = (schema.find)(&name);
+    Ok((name, kind))
+}
+
+/// The name that the value `json` of a tag spells.
+fn tag_value<'a>(schema: &Schema, json: &'a str) -> Result<Cow<'a, str>, Error> {
+    let is_integer = || json.bytes().all(|byte| matches!(byte, b'-' | b'0'..=b'9'));
+    let found = describe(json);
+    if !schema.kinds.numeric_tag {
+        object::string(json).ok_or_else(|| {
+            let hint = if is_integer() {
+                "; if every tag is an integer, add `#[event(numeric_tag)]` to the enum"
+            } else {
+                ""
+            };
+            wrong_shape(format_args!(
+                "expected the kind's name as a string, found {found}{hint}"
+            ))
+        })
+    } else if is_integer() {
+        Ok(json.into())
+    } else {
+        let found = if found == "a number" { json } else { found };
+        Err(wrong_shape(format_args!(
+            "expected the kind as an integer, found {found}"
+        )))
     }
 }
 
@@ -201,6 +307,22 @@ fn describe(json: &str) -> &'static str {
 }
 
 impl Located<'_> {
+    /// This kind, and then each one inside it.
+    pub(super) fn levels(&self) -> impl Iterator<Item = &Self> {
+        iter::successors(Some(self), |outer| outer.inner.as_deref())
+    }
+
+    pub(super) fn innermost(&self) -> &Self {
+        self.levels().last().unwrap_or(self)
+    }
+
+    pub(super) fn full_name(&self) -> String {
+        match &self.inner {
+            Some(inner) => nesting::join(&self.name, &inner.full_name()),
+            None => String::from(&*self.name),
+        }
+    }
+
     /// The event's own text, with the entries of any envelope or log cut out.
     pub(super) fn to_unknown(&self) -> Unknown {
         let object = self.object.as_bytes();

@@ -37,6 +37,8 @@ pub use self::encode::encode;
 #[cfg(feature = "std")]
 pub(crate) use self::encode::encode_as;
 pub use self::line::StoredLine;
+#[cfg(feature = "inspect")]
+pub(crate) use self::locate::stored_as;
 pub use self::locate::{KindAndVersion, kind_and_version};
 pub use self::names::{Names, undeclared_keys};
 #[cfg(feature = "inspect")]

@@ -26,7 +26,7 @@ use crate::shape::{Field, Shape};
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Names {
-    /// Every kind that the type reads, under each of its names.
+    /// Every kind that the type reads, under each of its names. A nested variant counts as one.
     pub kinds: Vec<&'static str>,
     /// The keys of each version of each kind.
     pub fields: Vec<Vec<&'static str>>,
@@ -63,7 +63,7 @@ impl Names {
 ///
 /// Gives `None` unless `text` is an object of a kind that `E` knows.
 pub fn undeclared_keys<E: EventSourced>(text: &str) -> Option<Vec<String>> {
-    let kind = (E::SCHEMA.find)(&kind_and_version::<E>(text).ok()?.kind)?;
+    let kind = E::SCHEMA.split(&kind_and_version::<E>(text).ok()?.kind)?.0;
     let kinds = E::SCHEMA.kinds;
     let versions = kinds.variants[kind].versions.iter();
     let shapes: Vec<_> = (versions.map(|version| version.shape))

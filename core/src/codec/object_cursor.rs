@@ -103,6 +103,19 @@ impl<'de> ObjectCursor<'de> {
         self.eat(b':').then_some(self)
     }
 
+    /// Passes what may be an integer, and gives its text.
+    #[inline(always)]
+    pub(super) fn integer(&mut self) -> Option<&'de str> {
+        self.peek()?;
+        let digits = self
+            .rest()
+            .iter()
+            .take_while(|byte| matches!(byte, b'-' | b'0'..=b'9'));
+        let start = self.at;
+        self.at += digits.count();
+        self.text.get(start..self.at)
+    }
+
     /// Passes the digits of a version.
     #[inline(always)]
     pub(super) fn version(&mut self) -> Option<u32> {

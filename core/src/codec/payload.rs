@@ -4,16 +4,18 @@ use alloc::borrow::Cow;
 use core::fmt;
 use core::marker::PhantomData;
 
-use serde::Deserialize;
 use serde::de::{
     DeserializeOwned, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Visitor,
 };
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::error::without_position;
 use super::key_filter::{KeyFilter, TakeKeys};
+use super::object::Object;
 use crate::event::object::Text;
-use crate::event::schema::{Route, Want};
+use crate::event::schema::Route;
 use crate::event::{EventSourced, Unknown};
+use crate::shape::Variant;
 
 /// Reads each version of each kind into its own struct. The derive implements it for the enum.
 pub trait Versions: EventSourced {
@@ -27,8 +29,8 @@ pub trait Versions: EventSourced {
         stored: &mut Self::Stored,
     ) -> Result<(), P::Error>;
 
-    /// The `unknown` or `other` variant, if there is one.
-    fn fallback(unknown: &Unknown) -> Self::Stored;
+    /// Stores the `unknown` or `other` variant, if there is one.
+    fn fallback(unknown: &Unknown, stored: &mut Self::Stored);
 }
 
 /// An event's data without its tag and version. Each layout keeps that in a different place.
@@ -40,6 +42,41 @@ pub trait Payload<'de> {
 
     /// Reads a newtype or tuple version.
     fn value<T: DeserializeOwned>(self) -> Result<T, Self::Error>;
+
+    /// Reads the event inside a nested variant.
+    fn nested<I: EventSourced>(self, stored: &mut I::Stored) -> Result<(), Self::Error>;
+}
+
+#[inline]
+pub(super) fn is_untagged<E: EventSourced>(variant: usize) -> bool {
+    (const { E::SCHEMA.kinds.untagged_kind() }) == Some(variant)
+}
+
+/// The value of a tag, as it is written.
+pub(super) struct Tag {
+    name: &'static str,
+    is_numeric: bool,
+}
+
+impl Tag {
+    #[inline]
+    pub(super) fn of<E: EventSourced>(variant: &Variant) -> Self {
+        Self {
+            name: variant.name,
+            is_numeric: E::SCHEMA.kinds.numeric_tag,
+        }
+    }
+}
+
+impl Serialize for Tag {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.is_numeric {
+            serializer.serialize_i64(self.name.parse().map_err(serde::ser::Error::custom)?)
+        } else {
+            serializer.serialize_str(self.name)
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -64,7 +101,7 @@ pub(super) fn fallback<'de, E: Versions, A: MapAccess<'de>>(
     stored: &mut E::Stored,
 ) -> Result<(), A::Error> {
     while map.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
-    *stored = E::fallback(unknown);
+    E::fallback(unknown, stored);
     Ok(())
 }
 
@@ -86,8 +123,16 @@ impl<'r> Heading<'r> {
     }
 
     #[inline]
-    pub(super) fn tag<'de, A: MapAccess<'de>>(&mut self, map: &mut A) -> Result<(), A::Error> {
-        if map.next_value::<Text<'_>>()?.0 != self.route.name {
+    pub(super) fn tag<'de, E: EventSourced, A: MapAccess<'de>>(
+        &mut self,
+        map: &mut A,
+    ) -> Result<(), A::Error> {
+        let is_expected = if const { E::SCHEMA.kinds.numeric_tag } {
+            Ok(map.next_value::<i64>()?) == self.route.name.parse()
+        } else {
+            map.next_value::<Text<'_>>()?.0 == self.route.name
+        };
+        if !is_expected {
             return Err(misrouted());
         }
         self.saw_tag()
@@ -155,22 +200,16 @@ impl<'de, E: Versions> DeserializeSeed<'de> for Content<'_, E> {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Self::Value, D::Error> {
         let route = self.0;
-        match route.want {
-            Want::Event => {
-                let later = RefuseLaterKeys {
-                    route,
-                    version_key: E::SCHEMA.version_key(),
-                    expecting: E::EXPECTING,
-                };
-                E::version(
-                    route.kind,
-                    route.version,
-                    SeparatePayload { json, later },
-                    self.1,
-                )
-            }
-            _ => IgnoredAny::deserialize(json).map(drop),
+        if !route.enters_payload() {
+            return IgnoredAny::deserialize(json).map(drop);
         }
+        let later = RefuseLaterKeys {
+            route,
+            version_key: E::SCHEMA.version_key(),
+            expecting: E::EXPECTING,
+        };
+        let payload = SeparatePayload { json, later };
+        E::version(route.kind, route.version, payload, self.1)
     }
 }
 
@@ -191,6 +230,12 @@ impl<'de, D: Deserializer<'de>> Payload<'de> for SeparatePayload<'_, D> {
     #[inline]
     fn value<T: DeserializeOwned>(self) -> Result<T, D::Error> {
         T::deserialize(self.json)
+    }
+
+    #[inline]
+    fn nested<I: EventSourced>(self, stored: &mut I::Stored) -> Result<(), D::Error> {
+        let route = self.later.route.inward().ok_or_else(misrouted)?;
+        Object::<I>(&route, stored).deserialize(self.json)
     }
 }
 

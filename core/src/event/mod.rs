@@ -1,6 +1,7 @@
 //! The traits that `#[derive(EventSourced)]` implements.
 
 pub mod field_traits;
+pub mod nesting;
 pub(crate) mod object;
 mod record;
 pub mod schema;
@@ -8,6 +9,8 @@ pub mod schema;
 pub(crate) mod token;
 mod unknown;
 pub mod upcast;
+
+use core::ops::Range;
 
 use serde::Serialize;
 use serde::de::{DeserializeOwned, MapAccess};
@@ -43,7 +46,28 @@ pub trait EventSourced: Immutable + Serialize + DeserializeOwned + 'static {
 
     /// The index among the schema's variants, or one past them for the `unknown` variant.
     #[doc(hidden)]
-    fn kind_index(&self) -> usize;
+    fn variant_index(&self) -> usize;
+
+    /// The index that folds and buffers go by, which tells the kinds in a nested variant apart.
+    #[doc(hidden)]
+    #[inline]
+    fn kind_index(&self) -> usize {
+        self.variant_index()
+    }
+
+    /// What the event inside a nested variant is written as. An envelope does not pass this on.
+    #[doc(hidden)]
+    #[inline]
+    fn inner_kind(&self) -> Option<nesting::StoredKind<'_>> {
+        None
+    }
+
+    /// The enum itself if it is an `X`, or else the `X` that is nested in it.
+    #[doc(hidden)]
+    #[inline]
+    fn find_enum<X: 'static>(&self) -> Option<&X> {
+        nesting::downcast(self)
+    }
 
     #[doc(hidden)]
     fn as_unknown(&self) -> Option<&Unknown>;
@@ -69,6 +93,8 @@ pub trait EventSourced: Immutable + Serialize + DeserializeOwned + 'static {
 }
 
 /// A borrowed view of one kind of the events `E`. The derive makes one for each variant.
+///
+/// The views of an enum inside a `#[event(nested)]` variant are views of the outer enum too.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a view of `{E}`",
     note = "the views are in the module that is named after the enum, such as `chat_event::StatusChanged` for `ChatEvent`"
@@ -77,8 +103,9 @@ pub trait View<E: 'static> {
     /// This view, borrowing for `'a`.
     type Of<'a>: Copy;
 
+    /// The kind indices that it views: one, unless its variant is nested.
     #[doc(hidden)]
-    const KIND: usize;
+    const KINDS: Range<usize>;
 
     /// The view of `event`, if that is of this kind.
     fn of(event: &E) -> Option<Self::Of<'_>>;

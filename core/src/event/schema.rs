@@ -6,6 +6,7 @@ use alloc::string::String;
 use core::cell::Cell;
 
 use super::Unknown;
+use super::nesting::Nested;
 use crate::shape::{Enum, Fallback, Field, Shape, Struct, Tagging, Variant, any, same};
 
 /// The key that a log adds to each line. No event may use it.
@@ -14,12 +15,14 @@ pub(crate) const LOG_KEY: &str = "_log";
 /// The description of an event type that the derive generates.
 #[derive(Clone, Copy)]
 pub struct Schema {
-    /// The kinds in the order of the enum, and then the retired ones.
+    /// The kinds in the order of the enum, then the retired ones, and last any untagged one.
     pub kinds: &'static Enum,
     /// The index of the kind that has this wire name or alias.
     pub find: fn(&str) -> Option<usize>,
     /// The version key in quotes, to search a line for.
     pub quoted_version_key: &'static str,
+    /// The nested variants, in order.
+    pub nested: &'static [Nested],
     /// The outermost envelope.
     pub envelope: Option<Envelope>,
     pub lock: Option<&'static Lock>,
@@ -54,6 +57,7 @@ impl Schema {
     pub const STAND_IN: Self = Self {
         kinds: &Enum {
             tagging: Tagging::Bare,
+            numeric_tag: false,
             version_key: None,
             variants: &[],
             fallback: Fallback::Error,
@@ -61,6 +65,7 @@ impl Schema {
         },
         find: |_| None,
         quoted_version_key: "",
+        nested: &[],
         envelope: None,
         lock: None,
     };
@@ -142,6 +147,17 @@ pub struct Route<'a> {
     pub(crate) passed: Passed,
     /// The reader puts the field at fault here when serde's path to the error would not show it.
     pub(crate) blame: &'a Cell<Option<String>>,
+    /// If the kind is nested, the kinds inside it from the outermost in. `want` concerns the last.
+    pub(crate) inner: &'a [RouteStep<'a>],
+}
+
+/// The kind and version that a line has in one of its enums.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct RouteStep<'a> {
+    pub name: &'a str,
+    pub kind: usize,
+    pub version: u32,
+    pub later: &'static [(&'static str, u32)],
 }
 
 /// Whether the guess has already read the tag and the version, so that the read starts after them.
@@ -162,15 +178,13 @@ pub(crate) enum Want<'a> {
     Unknown(&'a Unknown),
 }
 
-impl<'a> Route<'a> {
-    /// Returns `None` unless `variant` has that version.
+impl<'a> RouteStep<'a> {
+    /// `None` unless `variant` has that version.
     #[inline]
     pub(crate) fn new(
         name: &'a str,
         (kind, variant): (usize, &Variant),
         version: u32,
-        want: Want<'a>,
-        blame: &'a Cell<Option<String>>,
     ) -> Option<Self> {
         let later = variant
             .versions
@@ -181,9 +195,65 @@ impl<'a> Route<'a> {
             kind,
             version,
             later,
+        })
+    }
+}
+
+impl<'a> Route<'a> {
+    #[inline]
+    pub(crate) fn new(
+        RouteStep {
+            name,
+            kind,
+            version,
+            later,
+        }: RouteStep<'a>,
+        inner: &'a [RouteStep<'a>],
+        want: Want<'a>,
+        blame: &'a Cell<Option<String>>,
+    ) -> Self {
+        Self {
+            name,
+            kind,
+            version,
+            later,
             want,
             passed: Passed::default(),
             blame,
-        })
+            inner,
+        }
+    }
+
+    /// The route through the enum that is nested in this kind.
+    #[inline]
+    pub(crate) fn inward(&self) -> Option<Self> {
+        let (next, rest) = self.inner.split_first()?;
+        Some(Self::new(*next, rest, self.want, self.blame))
+    }
+
+    /// Whether to go into the payload. A nested kind's is entered even to check it.
+    #[inline]
+    pub(crate) fn enters_payload(&self) -> bool {
+        matches!(self.want, Want::Event) || !self.inner.is_empty()
+    }
+
+    /// The event, if it is this very enum that does not know its kind.
+    #[inline]
+    pub(crate) fn unknown(&self) -> Option<&'a Unknown> {
+        match self.want {
+            Want::Unknown(unknown) if self.inner.is_empty() => Some(unknown),
+            _ => None,
+        }
+    }
+
+    /// The kind's full name and its version, as errors give them.
+    #[cold]
+    pub(crate) fn stored_kind(&self) -> (String, u32) {
+        let outermost = (self.name.into(), self.version);
+        self.inner
+            .iter()
+            .fold(outermost, |(outer, _): (String, _), step| {
+                (super::nesting::join(&outer, step.name), step.version)
+            })
     }
 }

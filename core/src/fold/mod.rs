@@ -91,7 +91,7 @@ impl<E: EventSourced, S> Fold<E, S> {
 
     fn add<M, F: Step<S, E, M>>(&mut self, step: F) {
         self.steps.identity.add_step::<F>();
-        let reads = |kind| F::KIND.is_none_or(|only| only == kind);
+        let reads = |kind| F::KINDS.is_none_or(|kinds| kinds.contains(&kind));
         self.steps.add(reads, step.into_action());
     }
 

@@ -2,6 +2,7 @@
 
 use alloc::sync::Arc;
 use core::marker::PhantomData;
+use core::ops::Range;
 
 use super::steps::{Action, Apply};
 use crate::event::{EventSourced, View};
@@ -24,9 +25,9 @@ use crate::event::{EventSourced, View};
     note = "give a closure's parameters their types, as in `|n: &mut u64, _: &ChatEvent| *n += 1`"
 )]
 pub trait Step<S, E, M>: Send + Sync + 'static {
-    /// The index of the one kind that the step reads.
+    /// The indices of the kinds that the step reads, or `None` if it reads them all.
     #[doc(hidden)]
-    const KIND: Option<usize>;
+    const KINDS: Option<Range<usize>>;
 
     #[doc(hidden)]
     fn into_action(self) -> Action<E, S>;
@@ -44,14 +45,14 @@ pub struct Enveloped<V>(V);
 
 /// A function that takes a state `T` and the arguments that `A` stands for, and returns an `R`.
 pub trait Call<T, R, E, A> {
-    const KIND: Option<usize>;
+    const KINDS: Option<Range<usize>>;
 
     /// Gives `state` back if the event is not of the function's kind.
     fn call(&self, state: T, event: &E) -> Result<R, T>;
 }
 
 impl<T, R, E, F: Fn(T, &E) -> R> Call<T, R, E, Whole> for F {
-    const KIND: Option<usize> = None;
+    const KINDS: Option<Range<usize>> = None;
 
     #[inline]
     fn call(&self, state: T, event: &E) -> Result<R, T> {
@@ -66,7 +67,7 @@ where
     V: View<E::Event>,
     F: Fn(T, V) -> R + for<'a> Fn(T, V::Of<'a>) -> R,
 {
-    const KIND: Option<usize> = Some(V::KIND);
+    const KINDS: Option<Range<usize>> = Some(V::KINDS);
 
     #[inline]
     fn call(&self, state: T, event: &E) -> Result<R, T> {
@@ -83,7 +84,7 @@ where
     V: View<E::Event>,
     F: Fn(T, V, &E) -> R + for<'a> Fn(T, V::Of<'a>, &'a E) -> R,
 {
-    const KIND: Option<usize> = Some(V::KIND);
+    const KINDS: Option<Range<usize>> = Some(V::KINDS);
 
     #[inline]
     fn call(&self, state: T, event: &E) -> Result<R, T> {
@@ -117,7 +118,7 @@ impl<S, E, A: 'static, F> Step<S, E, ByValue<A>> for F
 where
     F: Call<S, S, E, A> + Send + Sync + 'static,
 {
-    const KIND: Option<usize> = F::KIND;
+    const KINDS: Option<Range<usize>> = F::KINDS;
 
     fn into_action(self) -> Action<E, S> {
         Action::ByValue(Arc::new(Typed::<F, ByValue<A>>(self, PhantomData)))
@@ -140,7 +141,7 @@ impl<S, E, A: 'static, F> Step<S, E, InPlace<A>> for F
 where
     F: for<'s> Call<&'s mut S, (), E, A> + Send + Sync + 'static,
 {
-    const KIND: Option<usize> = F::KIND;
+    const KINDS: Option<Range<usize>> = F::KINDS;
 
     fn into_action(self) -> Action<E, S> {
         Action::InPlace(Arc::new(Typed::<F, InPlace<A>>(self, PhantomData)))

@@ -81,8 +81,7 @@ impl<E: EventSourced, S> Steps<E, S> {
     pub(super) fn add(&mut self, reads: impl Fn(usize) -> bool, step: Action<E, S>) {
         self.only = self.by_kind.is_empty().then(|| step.clone());
         self.moves_state |= matches!(step, Action::ByValue(_));
-        // There is one more kind than the schema has, for the `unknown` variant.
-        let kinds = E::SCHEMA.kinds.variants.len() + 1;
+        let kinds = E::SCHEMA.kind_count();
         self.by_kind.resize(kinds, Vec::new());
         for kind in (0..kinds).filter(|&kind| reads(kind)) {
             self.by_kind[kind].push(step.clone());

@@ -213,6 +213,7 @@ macro_rules! external {
     ($($name:literal: $shape:expr, $unit:literal;)*) => {
         &Shape::Enum(Enum {
             tagging: Tagging::External,
+            numeric_tag: false,
             version_key: None,
             fallback: Fallback::Error,
             denies_unknown: false,

@@ -24,7 +24,7 @@ struct Tally {
 
 /// What this build makes of a stored kind and version.
 fn standing<E: EventSourced>(kind: &str, version: u32) -> &'static str {
-    match (E::SCHEMA.find)(kind).map(|kind| &E::SCHEMA.kinds.variants[kind]) {
+    match E::SCHEMA.variant_named(kind) {
         None => "unknown",
         Some(variant) if version > variant.newest() => "newer",
         Some(variant) if variant.retired => "retired",

@@ -208,13 +208,13 @@ impl<E: EventSourced> Source<E> {
         versions: Versions,
     ) -> Result<Vec<StoredLine<'static>>, Failure> {
         // A kind that was renamed is taken under all of its names.
-        let today =
-            |name: &str| (E::SCHEMA.find)(name).map(|kind| E::SCHEMA.kinds.variants[kind].name);
+        let wanted = Vec::from_iter(kinds.iter().map(|kind| E::SCHEMA.todays_name(kind)));
         let is_named = |name: &str| {
-            let mut named = kinds.iter().map(|kind| today(kind).unwrap_or(kind));
-            named.any(|kind| kind == today(name).unwrap_or(name))
+            let name = E::SCHEMA.todays_name(name);
+            wanted.iter().any(|kind| E::SCHEMA.is_within(&name, kind))
         };
-        let mut unseen: Vec<_> = kinds.iter().filter(|kind| today(kind).is_none()).collect();
+        let is_declared = |kind: &str| E::SCHEMA.variant_named(kind).is_some();
+        let mut unseen: Vec<_> = kinds.iter().filter(|kind| !is_declared(kind)).collect();
         let (mut held, mut size) = (Vec::new(), 0);
         while self.next_until(range.to)? {
             let line = self.driver.line();

@@ -5,8 +5,9 @@
 use super::compare::{self, Comparison, Context, Neighbors};
 use super::path::Step;
 use super::report::{Fault, MAX_LEN, Owner, Report, Subject};
+use crate::event::nesting::Nested;
 use crate::event::schema::Schema;
-use crate::shape::{Enum, Field, Shape, same};
+use crate::shape::{Enum, Field, Shape, Variant, same};
 
 const fn root<'a>(today: &'a Shape, locked: &'a Shape, context: Context<'a>) -> Comparison<'a> {
     Comparison {
@@ -47,16 +48,27 @@ pub const fn version_fits(
 
 /// Fails the build with a list of all that does not fit.
 #[track_caller]
-pub const fn refuse(events: &Shape, locked: &Shape) {
+pub const fn refuse(events: &Shape, locked: &Shape, nested: &[Nested]) {
     let mut text = [0; MAX_LEN];
     let mut report = Report::new(Subject::Layout, &mut text);
     layout(events, locked, &mut report);
     let mut kind = 0;
     while kind < kinds(locked).variants.len() {
         let variant = &kinds(locked).variants[kind];
+        let today = successor(kinds(events), variant, 0);
+        report.nested = match today {
+            Some(index) => Nested::find(nested, index),
+            None => None,
+        };
+        let name = match today {
+            _ if !variant.untagged => variant.name,
+            // The lock file has no name for the untagged kind.
+            Some(index) => kinds(events).variants[index].name,
+            None => "untagged",
+        };
         let mut version = variant.versions.len();
         while version > 0 {
-            report.subject = Subject::Version(variant.name, version);
+            report.subject = Subject::Version(name, version);
             version -= 1;
             entry(events, locked, (kind, version, 0), &mut report);
         }
@@ -68,6 +80,14 @@ pub const fn refuse(events: &Shape, locked: &Shape) {
 const fn layout(events: &Shape, locked: &Shape, report: &mut Report<'_>) {
     let here = root(events, locked, Context::of(Owner::Kind(0)));
     compare::layout(kinds(locked), kinds(events), &here, report);
+}
+
+/// The index of today's kind that reads the lines of `old`. The search starts at `hint`.
+const fn successor(today: &Enum, old: &Variant, hint: usize) -> Option<usize> {
+    match old.untagged {
+        true => today.untagged_kind(),
+        false => compare::counterpart(today, old.name, hint),
+    }
 }
 
 const fn entry(
@@ -82,9 +102,9 @@ const fn entry(
     let here = &root(events, locked, context);
     // What concerns the whole kind is reported once, with its newest version.
     let is_newest = version + 1 == old.versions.len();
-    match compare::counterpart(today, old.name, hint) {
+    match successor(today, old, hint) {
         Some(at) => {
-            if is_newest {
+            if is_newest && !old.untagged {
                 compare::names((shipped, old), (today, at), context, here, report);
             }
             compare::version(

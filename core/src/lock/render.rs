@@ -187,6 +187,7 @@ impl File {
             Tagging::Untagged => " untagged".into(),
             Tagging::Bare => " bare".into(),
         };
+        words += if kinds.numeric_tag { " numeric" } else { "" };
         if let Some(key) = kinds.version_key {
             words += &format!(" versions {}", escape(key));
         }
@@ -203,12 +204,14 @@ impl File {
             let path = match (kinds.tagging, path) {
                 (Tagging::Bare, "") => "self".into(),
                 (Tagging::Bare, _) => path.into(),
+                (_, "") if kinds.untagged_kind() == Some(index) => "untagged".into(),
                 _ if variant.untagged => format!("{path} ?{}", untagged.next().unwrap_or_default()),
                 (_, "") => format!("kind {}", escape(variant.name)),
                 _ => format!("{path} |{}", escape(variant.name)),
             };
+            let is_serdes = kinds.version_key.is_none();
             let rivals = rivals(Some(variant), &kinds.variants[index + 1..], None);
-            let state = place.state || rivals & ARRAY != 0;
+            let state = place.state || is_serdes && rivals & ARRAY != 0;
             let here = Some(&RenderPath { state, ..*place });
             let mut words = aliases(variant.aliases, |name| {
                 variant_reading(kinds, name) == Some(index)
@@ -223,7 +226,7 @@ impl File {
                         ..
                     },
                 ],
-            ) = (state && variant.untagged, variant.versions)
+            ) = (state && variant.untagged && is_serdes, variant.versions)
             {
                 words += KEYED;
             }

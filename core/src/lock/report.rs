@@ -1,7 +1,9 @@
 //! Lists the edits that the lock refuses, in a fixed buffer, since constants cannot allocate.
 
+use super::compare::variant_reading;
 use super::path::{ShapePath, Step};
 use super::render::word;
+use crate::event::schema::Schema;
 use crate::shape::Shape;
 
 /// What an edit did.
@@ -58,6 +60,8 @@ pub(super) enum Subject<'a> {
 
 pub(super) struct Report<'a> {
     pub subject: Subject<'a>,
+    /// The enum inside the subject, if that is a nested variant.
+    pub nested: Option<&'static Schema>,
     text: &'a mut [u8],
     len: usize,
     count: usize,
@@ -80,6 +84,7 @@ impl<'a> Report<'a> {
     pub(super) const fn new(subject: Subject<'a>, text: &'a mut [u8]) -> Self {
         Self {
             subject,
+            nested: None,
             text,
             len: 0,
             count: 0,
@@ -135,16 +140,23 @@ impl<'a> Report<'a> {
         } else {
             "\n\nit also breaks "
         });
+        let mut inner_kinds = 0;
         match self.subject {
             Subject::Layout => self.push("every kind"),
             Subject::Envelope => self.push("the envelope"),
             Subject::Version(name, number) => {
-                match name.is_empty() {
-                    true => self.push("the struct"),
-                    false => append!(self, "kind `", name, "`"),
+                if name.is_empty() {
+                    self.push("the struct");
+                } else {
+                    append!(self, "kind `", name);
+                    inner_kinds = self.inner_kinds(place).1;
+                    self.push("`");
                 }
-                self.push(", version ");
-                self.number(number);
+                // A nested variant's own version says nothing about the kind inside it.
+                if inner_kinds == 0 {
+                    self.push(", version ");
+                    self.number(number);
+                }
             }
         }
         let step = match fault {
@@ -160,7 +172,7 @@ impl<'a> Report<'a> {
         let before = self.len;
         self.push(", field `");
         let start = self.len;
-        self.path(place, start);
+        self.path(place, start, &mut inner_kinds);
         self.step(step, start);
         if self.len == start {
             self.len = before
@@ -278,11 +290,38 @@ impl<'a> Report<'a> {
         }
     }
 
-    const fn path<T>(&mut self, place: &ShapePath<'_, T>, start: usize) {
-        if let Some(above) = place.above {
-            self.path(above, start);
+    /// Appends the names of the nested kinds that the path starts with. Gives the enum that is
+    /// nested at `place`, if any, and how many names it appended.
+    const fn inner_kinds<T>(
+        &mut self,
+        place: &ShapePath<'_, T>,
+    ) -> (Option<&'static Schema>, usize) {
+        let (schema, count) = match place.above {
+            Some(above) => self.inner_kinds(above),
+            None => (self.nested, 0),
+        };
+        match (schema, place.step) {
+            (_, Step::Same) => (schema, count),
+            (Some(schema), Step::Variant(name)) => match variant_reading(schema.kinds, name) {
+                Some(index) => {
+                    append!(self, "/", name);
+                    (schema.inner(index), count + 1)
+                }
+                None => (None, count),
+            },
+            _ => (None, count),
         }
-        self.step(place.step, start);
+    }
+
+    /// Appends the path to `place`, without the first `named` variants, which are in the kind's name.
+    const fn path<T>(&mut self, place: &ShapePath<'_, T>, start: usize, named: &mut usize) {
+        if let Some(above) = place.above {
+            self.path(above, start, named);
+        }
+        match place.step {
+            Step::Variant(_) if *named > 0 => *named -= 1,
+            step => self.step(step, start),
+        }
     }
 
     const fn step(&mut self, step: Step<'_>, start: usize) {

@@ -109,11 +109,14 @@ impl Translator {
         payload: Payload,
     ) -> Vec<Type> {
         let names = self.names(variant);
-        let tagged =
-            |tag| Property::required(tag, Type::union(names.iter().copied().map(Type::Name)));
+        let spelt = |name: &'static str| match name.parse() {
+            Ok(number) if kinds.numeric_tag => Type::Constant(number),
+            _ => Type::Name(name),
+        };
+        let tagged = |tag| Property::required(tag, Type::union(names.iter().copied().map(spelt)));
         let version = kinds.version_key.map(|key| Property {
             required: number > 1,
-            ..Property::required(key, Type::Version(number))
+            ..Property::required(key, Type::Constant(number.into()))
         });
         let is_event = version.is_some();
         let is_empty = payload.is_unit && (!is_event || self.versions == Versions::Current);
@@ -132,6 +135,16 @@ impl Translator {
                 .collect()
         };
         match kinds.tagging {
+            Tagging::Flat { tag } | Tagging::Adjacent { tag, .. }
+                if variant.untagged && is_event =>
+            {
+                flat(
+                    [Property::optional(tag, Type::NEVER)]
+                        .into_iter()
+                        .chain(version)
+                        .collect(),
+                )
+            }
             _ if variant.untagged => vec![content],
             Tagging::Untagged => vec![content],
             Tagging::Bare => flat(version.into_iter().collect()),
@@ -187,7 +200,15 @@ impl Translator {
         });
         match kinds.tagging {
             Tagging::Flat { tag } | Tagging::Adjacent { tag, .. } => vec![Type::Object(Object {
-                properties: vec![Property::required(tag, Type::OtherTag(known))],
+                properties: vec![Property::required(
+                    tag,
+                    match kinds.numeric_tag {
+                        true => {
+                            Type::OtherNumber(known.iter().flat_map(|name| name.parse()).collect())
+                        }
+                        false => Type::OtherTag(known),
+                    },
+                )],
                 kind,
                 ..Object::any()
             })],
@@ -218,7 +239,9 @@ fn of_kind(mut form: Type, kind: Kind) -> Type {
 fn may_be_null(shape: &'static Shape) -> bool {
     match underlying(shape) {
         Shape::Unit | Shape::Option(_) | Shape::Json | Shape::Opaque(_) | Shape::With(..) => true,
-        Shape::Enum(kinds) => kinds.variants.iter().any(|variant| variant.untagged),
+        Shape::Enum(kinds) => {
+            kinds.version_key.is_none() && kinds.variants.iter().any(|variant| variant.untagged)
+        }
         _ => false,
     }
 }

@@ -104,7 +104,12 @@ impl<'a> Writer<'a> {
                 typed("string", none_of(names))
             }
             Type::Name(name) => vec![("const", Json::text(name))],
-            &Type::Version(number) => vec![("const", Json::Unsigned(number.into()))],
+            &Type::Constant(number) => vec![("const", Json::Signed(number.into()))],
+            Type::OtherNumber(known) => {
+                let listed = known.iter().map(|&number| Json::Signed(number.into()));
+                let listed = Json::one("enum", Json::List(listed.collect()));
+                typed("integer", (!known.is_empty()).then_some(("not", listed)))
+            }
             Type::List(item) => typed("array", [("items", self.schema(item))]),
             Type::Array(len, item) => array(Some(("items", self.schema(item))), *len, *len),
             Type::Tuple { items, required } => {

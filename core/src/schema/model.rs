@@ -32,7 +32,9 @@ pub(super) enum Type {
     /// This string and no other.
     Name(&'static str),
     /// This number and no other.
-    Version(u32),
+    Constant(i64),
+    /// A numeric tag that is none of these.
+    OtherNumber(Vec<i64>),
     /// The tag of a kind that has none of these names.
     OtherTag(Vec<&'static str>),
     List(Box<Type>),

@@ -86,12 +86,12 @@ impl Writer<'_> {
             Type::Any => "unknown".into(),
             Type::Null => "null".into(),
             Type::Bool => "boolean".into(),
-            Type::Integer { .. } | Type::Number => "number".into(),
+            Type::Integer { .. } | Type::Number | Type::OtherNumber(_) => "number".into(),
             // Plain `string` would absorb the names beside it, which an editor then cannot offer.
             Type::Text(Text::Except(_)) => "(string & {})".into(),
             Type::Text(_) => "string".into(),
             Type::Name(name) => quoted(name),
-            Type::Version(number) => number.to_string(),
+            Type::Constant(number) => number.to_string(),
             Type::OtherTag(_) => OTHER_KIND.into(),
             Type::Array(len, item) if *len <= MAX_TUPLE => {
                 format!("[{}]", vec![self.operand(item); *len].join(", "))

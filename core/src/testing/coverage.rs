@@ -37,17 +37,20 @@ pub fn check_fixtures<E: EventSourced>(folder: impl AsRef<Path>) -> String {
     });
     let files = files.filter(|path| path.is_file() && path.extension() == Some("jsonl".as_ref()));
 
-    let kinds = E::SCHEMA.kinds.variants;
+    let kinds = E::SCHEMA.kind_names();
     let mut examples: Vec<_> = kinds
         .iter()
-        .map(|kind| vec![None; kind.versions.len()])
+        .map(|(_, kind)| vec![None; kind.versions.len()])
         .collect();
     let mut faults = String::new();
     for file in files {
         match Fixture::<E>::read(file) {
             Ok(fixture) => fixture.lines().for_each(|(line, events)| {
-                if let Some(kind) = (E::SCHEMA.find)(&line.stored_as.kind) {
-                    let example = &mut examples[kind][line.stored_as.version as usize - 1];
+                let stored = E::SCHEMA.todays_name(&line.stored_as.kind);
+                if let Some(kind) = kinds.iter().position(|(name, _)| *name == stored)
+                    && let Some(example) =
+                        examples[kind].get_mut(line.stored_as.version as usize - 1)
+                {
                     example.get_or_insert_with(|| upcast(&line.text, events));
                 }
             }),
@@ -56,11 +59,11 @@ pub fn check_fixtures<E: EventSourced>(folder: impl AsRef<Path>) -> String {
     }
 
     let mut upcasts = String::new();
-    for (kind, examples) in kinds.iter().zip(examples) {
+    for ((name, _), examples) in kinds.iter().zip(examples) {
         for (example, version) in examples.into_iter().zip(1..) {
             match example {
-                Some(example) => upcasts += &format!("{} v{version}\n{example}", kind.name),
-                None => faults += &format!("\n  in no fixture: `{}`, version {version}", kind.name),
+                Some(example) => upcasts += &format!("{name} v{version}\n{example}"),
+                None => faults += &format!("\n  in no fixture: `{name}`, version {version}"),
             }
         }
     }

@@ -10,22 +10,20 @@ use crate::errors::Errors;
 use crate::model::{Field, Item, Kind, Layout, Role, Style, Version};
 
 pub(super) fn item(item: &Item, errors: &Errors) {
-    let reserved = item.reserved_keys();
+    let reserved = item.reserved_keys(false);
     distinct_reserved_keys(item, &reserved, errors);
     distinct_kind_names(item, &reserved, errors);
     one_fallback(item, errors);
+    one_untagged(item, errors);
     for kind in item.on_wire() {
+        numeric_names(item, kind, errors);
+        let reserved = match item.inlines_fields(kind) {
+            true => item.reserved_keys(kind.is_untagged()),
+            false => Vec::new(),
+        };
         for version in &kind.versions {
             suits_layout(item, kind, version, errors);
-            distinct_field_names(
-                version,
-                if item.inlines_fields() {
-                    &reserved
-                } else {
-                    &[]
-                },
-                errors,
-            );
+            distinct_field_names(version, &reserved, errors);
         }
     }
     if let Some(event) = item.event_field()
@@ -61,6 +59,7 @@ fn distinct_reserved_keys(item: &Item, reserved: &[(&str, String)], errors: &Err
 
 fn distinct_kind_names(item: &Item, reserved: &[(&str, String)], errors: &Errors) {
     let mut owners = BTreeMap::new();
+    let nested = Vec::from_iter(item.nested().flat_map(|(_, kind, _)| kind.names()));
     for kind in item.on_wire() {
         for name in kind.names() {
             if let Some(first) = owners.insert(name, &kind.ident) {
@@ -69,6 +68,13 @@ fn distinct_kind_names(item: &Item, reserved: &[(&str, String)], errors: &Errors
                     kind.ident
                 );
                 errors.at(&kind.ident, message);
+            }
+            let is_inside = |outer: &&String| {
+                name.strip_prefix(*outer)
+                    .is_some_and(|rest| rest.starts_with('/'))
+            };
+            if let Some(outer) = nested.iter().copied().find(is_inside) {
+                errors.at(&kind.ident, format!("`{name}` is how a kind inside the nested variant `{outer}` is named; rename one of the two"));
             }
             if let (Layout::External, Some((_, clash))) =
                 (&item.layout, reserved.iter().find(|(key, _)| key == name))
@@ -95,14 +101,52 @@ fn one_fallback(item: &Item, errors: &Errors) {
     }
 }
 
+fn one_untagged(item: &Item, errors: &Errors) {
+    let mut untagged = item.kinds.iter().filter(|kind| kind.is_untagged());
+    match (untagged.next(), untagged.next()) {
+        (Some(first), _) if matches!(item.layout, Layout::External) => {
+            errors.at(
+                &first.ident,
+                "the external layout has no tag that a line could lack; remove `untagged`",
+            );
+        }
+        (Some(first), Some(second)) => {
+            let message = format!(
+                "`{}` already takes the lines that have no tag; keep one of the two",
+                first.ident
+            );
+            errors.at(&second.ident, message);
+        }
+        _ => {}
+    }
+}
+
+/// Each name must be spelt as JSON spells its integer, since tags are compared as text.
+fn numeric_names(item: &Item, kind: &Kind, errors: &Errors) {
+    let is_integer = |name: &str| {
+        name.parse::<i64>()
+            .is_ok_and(|number| number.to_string() == name)
+    };
+    if item.numeric_tag
+        && !kind.is_untagged()
+        && let Some(name) = kind.names().find(|name| !is_integer(name))
+    {
+        errors.at(&kind.ident, format!("with `numeric_tag` a kind's name is a plain integer, which `{name}` is not; give it one, as in `#[serde(rename = \"3\")]`"));
+    }
+}
+
 fn suits_layout(item: &Item, kind: &Kind, version: &Version, errors: &Errors) {
-    if item.inlines_fields()
+    if item.inlines_fields(kind)
         && item.is_enum()
         && version.style == Style::Unnamed
         && version.fields.len() != 1
         && !version.with.is_some()
     {
-        let message = "a tuple has no keys to put beside the tag; name the fields, or choose the adjacent layout with `#[serde(tag = \"type\", content = \"data\")]`";
+        let message = if kind.is_untagged() {
+            "an untagged line is an object, and a tuple has no keys for it; name the fields"
+        } else {
+            "a tuple has no keys to put beside the tag; name the fields, or choose the adjacent layout with `#[serde(tag = \"type\", content = \"data\")]`"
+        };
         errors.at(&kind.ident, message);
     }
 }

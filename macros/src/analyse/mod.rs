@@ -88,6 +88,7 @@ pub(crate) fn item(derive: Derive, input: &DeriveInput, errors: &Errors) -> Opti
                     name,
                     aliases: Vec::new(),
                     role: Role::Plain,
+                    is_nested: false,
                     versions,
                 }],
             )
@@ -122,6 +123,7 @@ pub(crate) fn item(derive: Derive, input: &DeriveInput, errors: &Errors) -> Opti
             .version_key
             .as_ref()
             .map_or("v".into(), syn::LitStr::value),
+        numeric_tag: own.numeric_tag.is_some() && own.external.is_none(),
         denies_unknown: container.deny_unknown_fields(),
         expecting: container.expecting().map(String::from),
         custom_format,
@@ -166,6 +168,7 @@ fn kind(history: &History<'_>, variant: &Variant, retired: Option<&Expr>) -> Kin
         Some(with) => Role::Retired(with.clone()),
         None if own.unknown.is_some() && variant.fields.len() == 1 => Role::Unknown,
         None if parsed.other() => Role::Other,
+        None if own.untagged.is_some() => Role::Untagged,
         None if derive == Derive::EventSourced => Role::Plain,
         None if parsed.skip_deserializing() => Role::Skipped,
         None if parsed.untagged() => Role::Untagged,
@@ -188,6 +191,7 @@ fn kind(history: &History<'_>, variant: &Variant, retired: Option<&Expr>) -> Kin
         docs: docs(&variant.attrs),
         aliases: read.filter(|alias| *alias != name).collect(),
         name,
+        is_nested: own.nested.is_some() && variant.fields.len() == 1,
         role,
         versions: history.versions(&variant.ident, &variant.fields, &own.changes, rules, with),
     }

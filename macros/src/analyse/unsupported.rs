@@ -56,6 +56,9 @@ pub(super) fn container(
             "`external` is the layout with no tag; remove it, or remove `#[serde(tag)]`",
         );
     }
+    if let (Some(numeric_tag), Some(_)) = (&own.numeric_tag, &own.external) {
+        errors.at(numeric_tag, "in the external layout a kind's name is a key, and JSON has no numeric keys; remove `numeric_tag` or `external`");
+    }
     match &input.data {
         Data::Enum(data) if data.variants.is_empty() => {
             errors.at(&input.ident, "an enum of events needs at least one variant")
@@ -95,7 +98,7 @@ pub(super) fn variant(
     );
     refuse(
         &["untagged"],
-        "a stored event must name its kind; to keep kinds that this build does not know, use `#[event(unknown)]`",
+        "it would take any line that fails to load; for the lines that have no tag use `#[event(untagged)]`, and for kinds that this build does not know use `#[event(unknown)]`",
     );
     refuse(&["borrow"], "an event owns its data; remove it");
     if retired || !matches!(variant.fields, Fields::Unit) || !own.changes.is_empty() {
@@ -124,6 +127,27 @@ pub(super) fn variant(
             unknown,
             "the `unknown` variant is a plain newtype: `#[event(unknown)] Other(foldlog::Unknown)`",
         );
+    }
+    if let Some(untagged) = &own.untagged
+        && (retired || own.unknown.is_some() || parsed.other())
+    {
+        errors.at(untagged, "the `untagged` variant cannot also be retired, `unknown` or `other`; give each a variant of its own");
+    }
+    if let Some(nested) = &own.nested {
+        let held = match &variant.fields {
+            Fields::Unnamed(fields) if fields.unnamed.len() == 1 => fields.unnamed.first(),
+            _ => None,
+        };
+        let has_serde =
+            |field: &syn::Field| field.attrs.iter().any(|it| it.path().is_ident("serde"));
+        let has_with = parsed.serialize_with().is_some() || parsed.deserialize_with().is_some();
+        if held.is_none() || own.unknown.is_some() {
+            errors.at(nested, "a `nested` variant holds one enum that derives `EventSourced`: `#[event(nested)] Message(Message)`");
+        } else if retired || has_history {
+            errors.at(nested, "a `nested` variant has no history of its own; give versions to the kinds inside it, or retire those");
+        } else if has_with || held.is_some_and(has_serde) {
+            errors.at(nested, "foldlog itself reads and writes the enum in a `nested` variant; remove the `#[serde(...)]` that changes how");
+        }
     }
 }
 

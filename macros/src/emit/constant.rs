@@ -7,6 +7,7 @@ use crate::locked::{Fallback, Tagging};
 
 pub(super) struct Enum<'a> {
     pub tagging: &'a Tagging,
+    pub numeric_tag: bool,
     pub version_key: Option<&'a String>,
     pub fallback: &'a Fallback,
     pub denies_unknown: bool,
@@ -48,8 +49,10 @@ impl Enum<'_> {
             Fallback::Other(index) => quote!(Other(#index)),
         };
         let (version_key, denies_unknown) = (option(self.version_key), self.denies_unknown);
+        let numeric_tag = self.numeric_tag;
         quote!(__foldlog::shape::Enum {
             tagging: __foldlog::shape::Tagging::#tagging,
+            numeric_tag: #numeric_tag,
             version_key: #version_key,
             variants: &[#(#variants),*],
             fallback: __foldlog::shape::Fallback::#fallback,

@@ -110,6 +110,8 @@ pub(super) fn emit(context: &Context<'_>, event: usize) -> TokenStream {
             #[inline]
             fn kind_index(&self) -> ::core::primitive::usize { #inner::kind_index(&self.#member) }
             #[inline]
+            fn variant_index(&self) -> ::core::primitive::usize { #inner::variant_index(&self.#member) }
+            #[inline]
             fn as_unknown(&self) -> ::core::option::Option<&__foldlog::Unknown> { #inner::as_unknown(&self.#member) }
             #[inline]
             fn read<'de, __A: __foldlog::serde::de::MapAccess<'de>>(__route: &__foldlog::schema::Route<'_>, __map: __A, __stored: &mut Self::Stored)

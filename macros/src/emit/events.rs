@@ -4,13 +4,19 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::probes::{probed, probed_value};
-use super::{Context, braces, constant, key_checks, lock, serde_copy, shape, upcast};
+use super::{Context, braces, constant, key_checks, lock, nested, serde_copy, shape};
 use crate::model::{Absent, Field, Layout, Role, Style, Version, Wire};
 
 pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     let item = context.item;
     let ty = &context.generics.ty;
-    let (module, versioned) = (&context.module, upcast::versioned(context));
+    let module = &context.module;
+    let nested::Stored { ty: stored, own } = nested::stored(context);
+    let (nested_methods, nested_items, upcast_nested) = (
+        nested::methods(context),
+        nested::items(context),
+        nested::upcast(context),
+    );
     let layout = match item.layout {
         Layout::Adjacent { .. } => quote!(__foldlog::json::adjacent),
         Layout::External => quote!(__foldlog::json::external),
@@ -21,7 +27,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     let idents = kinds.iter().map(|kind| &kind.ident);
     let kind =
         context.body(|| quote!(match *self { #(#paths { .. } => #module::Kind::#idents),* }));
-    let kind_index = context.body(|| quote!(match *self { #(#paths { .. } => #indices),* }));
+    let variant_index = context.body(|| quote!(match *self { #(#paths { .. } => #indices),* }));
     let unknown = item.unknown().filter(|_| context.is_valid);
     let as_unknown = unknown.map(|kind| {
         let (path, ty) = (
@@ -56,7 +62,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
         #header {
             type Event = Self;
             type Kind = #module::Kind;
-            type Stored = ::core::option::Option<#versioned>;
+            type Stored = #stored;
             const SCHEMA: &'static __foldlog::schema::Schema = #schema;
 
             #[inline]
@@ -64,23 +70,26 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
             #[inline]
             fn kind(&self) -> #module::Kind { #kind }
             #[inline]
-            fn kind_index(&self) -> ::core::primitive::usize { #kind_index }
+            fn variant_index(&self) -> ::core::primitive::usize { #variant_index }
+            #nested_methods
             #[inline]
             fn as_unknown(&self) -> ::core::option::Option<&__foldlog::Unknown> {
                 match self { #as_unknown _ => ::core::option::Option::None }
             }
             #[inline]
-            fn read<'de, __A: __foldlog::serde::de::MapAccess<'de>>(__route: &__foldlog::schema::Route<'_>, __map: __A, __stored: &mut ::core::option::Option<#versioned>)
+            fn read<'de, __A: __foldlog::serde::de::MapAccess<'de>>(__route: &__foldlog::schema::Route<'_>, __map: __A, __stored: &mut #stored)
                 -> ::core::result::Result<(), __A::Error> { #read }
             #[inline]
-            fn upcast(__stored: &mut ::core::option::Option<#versioned>, __emit: &mut impl ::core::ops::FnMut(Self)) -> ::core::result::Result<(), __foldlog::UpcastError> {
-                match __stored.take() {
+            fn upcast(__stored: &mut #stored, __emit: &mut impl ::core::ops::FnMut(Self)) -> ::core::result::Result<(), __foldlog::UpcastError> {
+                #upcast_nested
+                match #own.take() {
                     ::core::option::Option::Some(__it) => __it.__upcast(0, __emit),
                     ::core::option::Option::None => ::core::result::Result::Ok(()),
                 }
             }
         }
 
+        #nested_items
         #serde
         #serde_copies
     }
@@ -92,7 +101,9 @@ fn schema(context: &Context<'_>) -> TokenStream {
         return quote!(&__foldlog::schema::Schema::STAND_IN);
     }
     let (kinds, lock) = (shape::kinds(item), lock::constant(item));
-    let arms = item.on_wire().enumerate().map(|(index, kind)| {
+    let nested = nested::schemas(item);
+    let tagged = item.on_wire().filter(|kind| !kind.is_untagged());
+    let arms = tagged.enumerate().map(|(index, kind)| {
         let names = kind.names();
         let pattern = if item.is_enum() {
             quote!(#(#names)|*)
@@ -106,6 +117,7 @@ fn schema(context: &Context<'_>) -> TokenStream {
         kinds: &#kinds,
         find: |__name| match __name { #(#arms)* _ => ::core::option::Option::None },
         quoted_version_key: #quoted_version_key,
+        nested: #nested,
         envelope: ::core::option::Option::None,
         lock: #lock,
     })
@@ -114,15 +126,20 @@ fn schema(context: &Context<'_>) -> TokenStream {
 /// `impl Versions`, which reads each version's struct.
 fn versions(context: &Context<'_>) -> TokenStream {
     let (item, ty) = (context.item, &context.generics.ty);
-    let (module, versioned) = (&context.module, upcast::versioned(context));
-    let (mut serde_copies, mut arms) = (quote!(), quote!());
-    for (index, kind) in item.on_wire().enumerate() {
+    let module = &context.module;
+    let nested::Stored { ty: stored, own } = nested::stored(context);
+    let (mut serde_copies, mut arms) = (quote!(), nested::read_arms(item));
+    for (index, kind) in item
+        .on_wire()
+        .enumerate()
+        .filter(|(_, kind)| !kind.is_nested)
+    {
         for version in &kind.versions {
             let (ident, number) = (&version.ident, version.number);
             let (serde_copy, read, values) = read_version(context, version);
             let fields = braces(version, values);
             serde_copies.extend(serde_copy);
-            arms.extend(quote!((#index, #number) => #read.map(|__it| *__stored = ::core::option::Option::Some(#module::Versioned::#ident(#module::#ident #fields))),));
+            arms.extend(quote!((#index, #number) => #read.map(|__it| #own = ::core::option::Option::Some(#module::Versioned::#ident(#module::#ident #fields))),));
         }
     }
     let fallback = item.kinds.iter().find_map(|kind| {
@@ -150,7 +167,7 @@ fn versions(context: &Context<'_>) -> TokenStream {
 
         #header {
             #[inline]
-            fn version<'de, __P: __foldlog::json::payload::Payload<'de>>(__kind: ::core::primitive::usize, __version: ::core::primitive::u32, __payload: __P, __stored: &mut ::core::option::Option<#versioned>)
+            fn version<'de, __P: __foldlog::json::payload::Payload<'de>>(__kind: ::core::primitive::usize, __version: ::core::primitive::u32, __payload: __P, __stored: &mut #stored)
                 -> ::core::result::Result<(), __P::Error>
             {
                 match (__kind, __version) {
@@ -161,7 +178,7 @@ fn versions(context: &Context<'_>) -> TokenStream {
 
             #expecting
 
-            fn fallback(__unknown: &__foldlog::Unknown) -> ::core::option::Option<#versioned> { #fallback }
+            fn fallback(__unknown: &__foldlog::Unknown, __stored: &mut #stored) { #own = #fallback; }
         }
     }
 }

@@ -63,7 +63,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
                 // A newtype's keys stand among foldlog's own, and only its value shows them all.
                 let unprovable = today.with.is_some()
                     || matches!(kind.role, Role::Unknown)
-                    || (item.inlines_fields() && today.style == Style::Unnamed);
+                    || (item.inlines_fields(kind) && today.style == Style::Unnamed);
                 let tests = today
                     .fields
                     .iter()

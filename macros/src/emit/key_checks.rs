@@ -4,6 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
+use super::probes::probed_event;
 use super::{Context, shape};
 use crate::model::Field;
 
@@ -31,10 +32,19 @@ fn checks(context: &Context<'_>) -> Vec<TokenStream> {
     let mut checks = Vec::new();
     let event = item.event_field();
     let mut seen = std::collections::BTreeSet::new();
-    for version in item
+    for (_, kind, ty) in item.nested() {
+        let (inner, name) = (probed_event(ty), shape::text(ty));
+        let is_struct = quote!(
+            matches!(<#inner as __foldlog::EventSourced>::SCHEMA.kinds.tagging, __foldlog::shape::Tagging::Bare)
+        );
+        let message = format!("`{name}` is a struct, so it has no kinds to nest; remove `nested`");
+        let rule = rule(&kind.today().fields[0], quote!(::core::#is_struct), message);
+        checks.push(quote!({ #rule }));
+    }
+    for (kind, version) in item
         .on_wire()
-        .flat_map(|kind| &kind.versions)
-        .filter(|version| item.inlines_fields() && !version.with.is_some())
+        .flat_map(|kind| kind.versions.iter().map(move |version| (kind, version)))
+        .filter(|(kind, version)| item.inlines_fields(kind) && !version.with.is_some())
     {
         let is_event = |field: &Field| event.is_some_and(|event| event.member == field.member);
         let inlined = version
@@ -47,13 +57,18 @@ fn checks(context: &Context<'_>) -> Vec<TokenStream> {
         {
             let (shape, name) = (shape::of_field(item, field), shape::text(&field.ty));
             let mut rules = Vec::new();
-            if !field.wire.flatten {
+            if !field.wire.flatten && kind.is_untagged() {
+                let message = format!(
+                    "an untagged line is an object, and `{name}` is not one; give the field a name"
+                );
+                rules.push(rule(field, quote!(__shape.is_never_object()), message));
+            } else if !field.wire.flatten {
                 rules.push(rule(field, quote!(__shape.is_never_object()), format!(
                     "`{name}` is not an object, so it cannot stand beside the tag; give the field a name, \
                      or choose the adjacent layout with `#[serde(tag = \"type\", content = \"data\")]`"
                 )));
             }
-            for (key, clash) in item.reserved_keys() {
+            for (key, clash) in item.reserved_keys(kind.is_untagged()) {
                 let own_versions = if key == item.version_key {
                     " (on that type, if the key is for versions of its own)"
                 } else {

@@ -104,7 +104,8 @@ fn compare(context: &Context<'_>, attribute: &LitStr, file: &LockFile) -> TokenS
         })
         .collect();
     let mut verdicts = quote!();
-    let refuse = |span| quote_spanned!(at(span)=> __foldlog::lock::refuse(__TODAY, __LOCKED));
+    let refuse =
+        |span| quote_spanned!(at(span)=> __foldlog::lock::refuse(__TODAY, __LOCKED, __NESTED));
     let refuse_layout = refuse(attribute.span());
     let mut report = quote!(if !__foldlog::lock::layout_fits(__TODAY, __LOCKED) { #refuse_layout });
     for (index, variant) in file.kinds.variants.iter().enumerate() {
@@ -127,6 +128,7 @@ fn compare(context: &Context<'_>, attribute: &LitStr, file: &LockFile) -> TokenS
         #[allow(long_running_const_eval)]
         const _: () = {
             const __TODAY: &__foldlog::shape::Shape = <<#ty as __foldlog::EventSourced>::Event as __foldlog::Immutable>::SHAPE;
+            const __NESTED: &[__foldlog::nesting::Nested] = <#ty as __foldlog::EventSourced>::SCHEMA.nested;
             static __LOCKED_KINDS: __foldlog::shape::Shape = __foldlog::shape::Shape::Enum(#locked);
             const __LOCKED: &__foldlog::shape::Shape = &__LOCKED_KINDS;
             #verdicts

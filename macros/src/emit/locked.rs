@@ -62,6 +62,7 @@ pub(super) fn shape(locked: &Shape) -> TokenStream {
 pub(super) fn kinds(locked: &Enum) -> TokenStream {
     constant::Enum {
         tagging: &locked.tagging,
+        numeric_tag: locked.numeric_tag,
         version_key: locked.version_key.as_ref(),
         fallback: &locked.fallback,
         denies_unknown: locked.denies_unknown,

@@ -13,6 +13,7 @@ mod lock;
 mod locked;
 mod module;
 mod needs;
+mod nested;
 mod notes;
 mod probes;
 mod serde_copy;

@@ -107,7 +107,7 @@ pub(super) fn all(item: &Item) -> Vec<(&Type, Need)> {
 
 fn of_field(item: &Item, kind: &Kind, version: &Version, index: usize, field: &Field) -> Vec<Need> {
     let envelope = item.event_field();
-    if envelope.is_some_and(|event| event.member == field.member) {
+    if kind.is_nested || envelope.is_some_and(|event| event.member == field.member) {
         return vec![Need::Event, Need::Serialize];
     }
     if let Role::Unknown = kind.role {

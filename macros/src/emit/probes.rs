@@ -26,7 +26,7 @@ pub(super) fn probed(ty: &impl ToTokens) -> TokenStream {
     }
 }
 
-/// The type of an envelope's event. It depends on no other field's probe, since that field's type
+/// The type of an envelope's event, or of a nested one. It depends on no other field's probe, since that field's type
 /// may in turn depend on the envelope's `Event`.
 pub(super) fn probed_event(ty: &Type) -> TokenStream {
     through(format_ident!("__ProbedEvent"), ty)
@@ -61,7 +61,7 @@ pub(super) fn emit(context: &Context<'_>) -> TokenStream {
     }
 }
 
-/// The first round has only the probe of an envelope's event.
+/// The first round has only the probes of an envelope's event, or of nested ones.
 ///
 /// Probes that one mistake could fail together, as those of `Role` and `Vec<Role>`, are in
 /// different rounds. The rest share them, so that several mistakes are reported at once.

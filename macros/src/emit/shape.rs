@@ -76,6 +76,7 @@ pub(super) fn kinds(item: &Item) -> TokenStream {
     };
     constant::Enum {
         tagging: &tagging,
+        numeric_tag: item.numeric_tag,
         version_key: (item.derive == Derive::EventSourced).then_some(&item.version_key),
         fallback: &fallback,
         denies_unknown: item.denies_unknown,

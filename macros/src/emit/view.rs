@@ -49,13 +49,25 @@ pub(super) fn definition(types: &Types<'_>, kind: &Kind) -> TokenStream {
 }
 
 pub(super) fn impls(context: &Context<'_>) -> TokenStream {
-    let (module, ty) = (&context.module, &context.generics.ty);
+    let module = &context.module;
+    let super::Impl {
+        parameters,
+        where_clause,
+        ty,
+        ..
+    } = &context.generics;
+    // A view is also one of any enum that has its own nested in it. A generic enum's are not, since
+    // a view without fields does not name the arguments.
+    let (outer, bound) = match context.item.is_generic() {
+        true => (ty.clone(), None),
+        false => (
+            quote!(__E),
+            Some(quote!(__E: __foldlog::nesting::Holds<#ty>)),
+        ),
+    };
     let one = |(index, kind): (usize, &Kind)| {
         let (view, today, path) = (&kind.view, kind.today(), context.constructor(kind));
         let names = (!today.fields.is_empty()).then_some(&context.generics.names);
-        let header = context
-            .generics
-            .header(quote!(__foldlog::View<#ty> for #module::#view<'_, #names>));
         let pattern = braces(today, bindings("a", today));
         let fields = if today.fields.is_empty() {
             quote!({ __event: ::core::marker::PhantomData })
@@ -64,18 +76,19 @@ pub(super) fn impls(context: &Context<'_>) -> TokenStream {
         };
         let of = context.body(|| {
             quote! {
-                match __event {
+                match <#outer as __foldlog::nesting::Holds<#ty>>::held(__event)? {
                     #path #pattern => ::core::option::Option::Some(#module::#view #fields),
                     _ => ::core::option::Option::None,
                 }
             }
         });
         quote! {
-            #header {
+            #[automatically_derived]
+            impl<#parameters #bound> __foldlog::View<#outer> for #module::#view<'_, #names> #where_clause {
                 type Of<'__a> = #module::#view<'__a, #names>;
-                const KIND: ::core::primitive::usize = #index;
+                const KINDS: ::core::ops::Range<::core::primitive::usize> = __foldlog::nesting::kinds_of_view::<#outer, #ty>(#index);
                 #[inline]
-                fn of(__event: &#ty) -> ::core::option::Option<Self::Of<'_>> { #of }
+                fn of(__event: &#outer) -> ::core::option::Option<Self::Of<'_>> { #of }
             }
         }
     };

@@ -32,6 +32,9 @@ pub(crate) struct Attributes {
     pub lock: Option<LitStr>,
     pub retired: Vec<(Variant, Expr)>,
     pub unknown: Option<Ident>,
+    pub nested: Option<Ident>,
+    pub untagged: Option<Ident>,
+    pub numeric_tag: Option<Ident>,
     pub opaque: bool,
     pub changes: Vec<Change>,
 }
@@ -92,6 +95,9 @@ pub(crate) fn attributes(all: &[Attribute], site: AttributeSite, errors: &Errors
                 Value::VersionKey(key) => parsed.version_key = Some(key),
                 Value::Lock(path) => parsed.lock = Some(path),
                 Value::Unknown => parsed.unknown = Some(word.clone()),
+                Value::Nested => parsed.nested = Some(word.clone()),
+                Value::Untagged => parsed.untagged = Some(word.clone()),
+                Value::NumericTag => parsed.numeric_tag = Some(word.clone()),
                 Value::Opaque => parsed.opaque = true,
                 Value::Retired(variant, with) => {
                     parsed.retired.push((*variant, with));
@@ -121,8 +127,8 @@ fn misplaced(AttributeKey { word, value }: &AttributeKey, site: AttributeSite) -
         Value::Module(_) | Value::VersionKey(_) => {
             (&[Enum, Struct], "on the enum, or on a struct with versions")
         }
-        Value::External | Value::Retired(..) => (&[Enum], "on the enum"),
-        Value::Unknown => (&[Variant], "on a variant"),
+        Value::External | Value::NumericTag | Value::Retired(..) => (&[Enum], "on the enum"),
+        Value::Unknown | Value::Nested | Value::Untagged => (&[Variant], "on a variant"),
         Value::Opaque => (
             &[Field, EnvelopeField, Plain, PlainField],
             "on a field, or on a type that derives `Immutable`",
@@ -137,7 +143,7 @@ fn misplaced(AttributeKey { word, value }: &AttributeKey, site: AttributeSite) -
         | Value::RenamedFrom(_)
         | Value::RetypedFrom(..) => (&[Field], "on the field"),
     };
-    let is_history = sites.contains(&Field) != sites.contains(&Plain) || sites.contains(&Variant);
+    let is_history = sites.contains(&Field) != sites.contains(&Plain) || sites.contains(&Struct);
     (!sites.contains(&site)).then(|| match site {
         Envelope | EnvelopeField if is_history && !sites.contains(&Enum) => {
             "an envelope has no versions; it can only gain fields that have `#[serde(default)]`".into()

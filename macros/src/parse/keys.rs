@@ -20,6 +20,8 @@ pub(super) enum Value {
     External,
     Lock(LitStr),
     Module(Ident),
+    Nested,
+    NumericTag,
     Opaque,
     Removed(Vec<Field>),
     RenamedFrom(LitStr),
@@ -27,6 +29,7 @@ pub(super) enum Value {
     RetypedFrom(Vec<Attribute>, Box<Type>),
     Since(LitInt),
     Unknown,
+    Untagged,
     VersionKey(LitStr),
     Was(Fields),
     With(Expr),
@@ -65,6 +68,8 @@ impl Parse for AttributeKey {
             "external" => Value::External,
             "lock" => Value::Lock(assigned(input, &word, "\"events.lock\"")?),
             "module" => Value::Module(assigned(input, &word, "name")?),
+            "nested" => Value::Nested,
+            "numeric_tag" => Value::NumericTag,
             "opaque" => Value::Opaque,
             "removed" => {
                 let fields;
@@ -81,6 +86,7 @@ impl Parse for AttributeKey {
             }
             "since" => Value::Since(assigned(input, &word, "2")?),
             "unknown" => Value::Unknown,
+            "untagged" => Value::Untagged,
             "version_key" => Value::VersionKey(assigned(input, &word, "\"rev\"")?),
             "was" if input.peek(token::Brace) => Value::Was(Fields::Named(input.parse()?)),
             "was" if input.peek(token::Paren) => Value::Was(Fields::Unnamed(input.parse()?)),
@@ -94,8 +100,8 @@ impl Parse for AttributeKey {
             _ => {
                 let message = format!(
                     "unknown attribute `{word}`; names and layouts are set with `#[serde(...)]`, and `#[event(...)]` takes \
-                     crate, default, default_with, external, lock, module, opaque, removed, renamed_from, retired, \
-                     retyped_from, since, unknown, version_key, was and with"
+                     crate, default, default_with, external, lock, module, nested, numeric_tag, opaque, removed, \
+                     renamed_from, retired, retyped_from, since, unknown, untagged, version_key, was and with"
                 );
                 return Err(syn::Error::new_spanned(word, message));
             }

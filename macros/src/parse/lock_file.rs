@@ -52,9 +52,12 @@ pub(crate) fn parse(text: &str) -> Result<LockFile> {
             ["layout"] => (&mut events, &[][..]),
             ["self", steps @ ..] if !steps.is_empty() => (&mut events, steps),
             ["kind", name, steps @ ..] => (events.child(format!("|{name}"), line), steps),
+            ["untagged", steps @ ..] => (events.child("?0".into(), line), steps),
             ["envelope", steps @ ..] if !steps.is_empty() => (&mut envelopes, steps),
             _ => {
-                return fail("a line starts with `format`, `layout`, `kind`, `self` or `envelope`");
+                return fail(
+                    "a line starts with `format`, `layout`, `kind`, `untagged`, `self` or `envelope`",
+                );
             }
         };
         let node = steps
@@ -290,6 +293,7 @@ impl<'n, 'a> Words<'n, 'a> {
             "bare" => Tagging::Bare,
             word => return Err(self.node.error(format!("unknown layout `{word}`"))),
         };
+        let numeric_tag = self.eat("numeric");
         let version_key = self.eat("versions").then(|| self.name()).transpose()?;
         let mut fallback = if self.eat("open") {
             Fallback::Unknown
@@ -331,6 +335,7 @@ impl<'n, 'a> Words<'n, 'a> {
         }
         Ok(Enum {
             tagging,
+            numeric_tag,
             version_key,
             fallback,
             denies_unknown,

@@ -147,6 +147,7 @@ fn event_holding(shape: &'static Shape) -> &'static Shape {
             tag: "type",
             content: "data",
         },
+        numeric_tag: false,
         version_key: Some("v"),
         variants: vec![kind].leak(),
         fallback: Fallback::Error,

@@ -89,6 +89,7 @@ fn kinds(locked: locked::Enum) -> Enum {
             locked::Tagging::Untagged => Tagging::Untagged,
             locked::Tagging::Bare => Tagging::Bare,
         },
+        numeric_tag: locked.numeric_tag,
         version_key: locked.version_key.map(name),
         variants: all(locked.variants, |locked| Variant {
             name: name(locked.name),

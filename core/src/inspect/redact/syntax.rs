@@ -29,9 +29,13 @@ pub(super) fn is_number(json: &str) -> bool {
     json.starts_with(|c: char| c == '-' || c.is_ascii_digit())
 }
 
-/// The tagged variant that the JSON string `json` names.
+/// The tagged variant that `json`, the value of a tag, names.
 pub(super) fn variant_named<'k>(kinds: &'k Enum, json: &str) -> Option<&'k Variant> {
-    let name = object::string(json)?;
+    let name = if kinds.numeric_tag {
+        json.into()
+    } else {
+        object::string(json)?
+    };
     let mut variants = kinds.variants.iter();
     variants.find(|variant| !variant.untagged && variant.answers_to(&name))
 }

@@ -113,6 +113,12 @@ fn tagged_accepts(kinds: &Enum, json: &str) -> bool {
             })
     };
     let takes_any_tag = !matches!(kinds.fallback, Fallback::Error);
-    tag.filter(|tag| tag.starts_with('"'))
-        .is_some_and(|tag| variant_named(kinds, tag).map_or(takes_any_tag, accepts_payload))
+    tag.filter(|tag| {
+        if kinds.numeric_tag {
+            is_number(tag)
+        } else {
+            tag.starts_with('"')
+        }
+    })
+    .is_some_and(|tag| variant_named(kinds, tag).map_or(takes_any_tag, accepts_payload))
 }

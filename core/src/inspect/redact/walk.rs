@@ -11,6 +11,7 @@ use super::syntax::{
 };
 use super::text::{Form, TextStandIns};
 use super::{number, time, untagged};
+use crate::codec;
 use crate::event::object::{self, Entry};
 use crate::event::schema::{Envelope, LOG_KEY, Schema};
 use crate::shape::{Enum, Id, Named, Shape, Struct, Tagging, Variant};
@@ -216,19 +217,14 @@ impl<'a> Walk<'a> {
             self.schema = schema;
             return;
         }
-        let stored_name = entries.iter().find_map(|entry| match schema.kinds.tagging {
-            Tagging::Flat { tag } | Tagging::Adjacent { tag, .. } if entry.key == tag => {
-                object::string(entry.value.get())
+        // In the external layout an unknown kind's name is an undeclared key, and so a field.
+        let has_tag = !matches!(schema.kinds.tagging, Tagging::External);
+        let name = match codec::stored_as(schema, json).map(|stored| stored.kind) {
+            Ok(name) if !name.is_empty() && (has_tag || schema.split(&name).is_some()) => {
+                schema.todays_name(&name) + ":"
             }
-            Tagging::External if (schema.find)(&entry.key).is_some() => Some(entry.key.clone()),
-            _ => None,
-        });
-        let name = stored_name.map_or_else(String::new, |name| {
-            format!(
-                "{}:",
-                (schema.find)(&name).map_or(&*name, |kind| schema.kinds.variants[kind].name)
-            )
-        });
+            _ => String::new(),
+        };
         let kind_len = name.len();
         let outer = mem::replace(&mut self.path, Path { name, kind_len });
         self.take_declared(&Shape::Enum(*schema.kinds), json, entries);
@@ -240,9 +236,13 @@ impl<'a> Walk<'a> {
     fn tag<'k>(&mut self, kinds: &'k Enum, entries: &mut Vec<Entry<'a>>) -> Option<&'k Variant> {
         match kinds.tagging {
             Tagging::Flat { tag } | Tagging::Adjacent { tag, .. } => {
-                let mut variant = None;
+                let has_tag = entries.iter().any(|entry| entry.key == tag);
+                let untagged = kinds.untagged_kind().filter(|_| !has_tag);
+                let mut variant = untagged.map(|index| &kinds.variants[index]);
                 for entry in entries.extract_if(.., |entry| entry.key == tag) {
                     match variant_named(kinds, entry.value.get()) {
+                        // A stand-in for an unknown number could be the tag of a known kind.
+                        None if kinds.numeric_tag && is_number(entry.value.get()) => {}
                         None => self.under(tag, |walk| walk.value(&Shape::Json, entry.value.get())),
                         named => variant = named,
                     }
@@ -276,7 +276,9 @@ impl<'a> Walk<'a> {
         }
         let shape =
             variant.map(|variant| version_of(variant, version.map_or(1, |(_, version)| version)));
+        let is_untagged = variant.is_some_and(|variant| variant.untagged);
         let holds_payload = |key: &str| match kinds.tagging {
+            _ if is_untagged => false,
             Tagging::Adjacent { content, .. } => key == content,
             Tagging::External => variant.is_some_and(|variant| variant.answers_to(key)),
             _ => false,
@@ -285,9 +287,10 @@ impl<'a> Walk<'a> {
             self.value(shape.unwrap_or(&Shape::Json), entry.value.get());
         }
         let beside_tag = match shape {
-            Some(shape) => {
-                matches!(kinds.tagging, Tagging::Flat { .. } | Tagging::Bare).then_some(shape)
-            }
+            Some(shape) => (is_untagged
+                || matches!(kinds.tagging, Tagging::Flat { .. } | Tagging::Bare))
+            .then_some(shape),
+            None if kinds.version_key.is_some() => None,
             None => untagged::variant(kinds, json),
         };
         if let Some(shape) = beside_tag {

@@ -17,6 +17,7 @@ pub(in crate::lock) const fn layout(
     report: &mut Report<'_>,
 ) {
     let change = match (locked.tagging, today.tagging) {
+        _ if locked.numeric_tag != today.numeric_tag => Some("`numeric_tag` was added or removed"),
         (Tagging::Flat { tag: old }, Tagging::Flat { tag })
         | (Tagging::Adjacent { tag: old, .. }, Tagging::Adjacent { tag, .. })
             if !same(old, tag) =>
@@ -61,7 +62,7 @@ pub(in crate::lock) const fn layout(
         (Fallback::Other(old), Fallback::Other(new))
             if today.variants[new].answers_to(locked.variants[old].name) => {}
         (Fallback::Error, _) => {
-            let context = context.with(rivals(None, locked.variants, context.neighbors));
+            let context = context.with(rivals(None, contestants(locked), context.neighbors));
             here.allow(
                 Change::NewFallback,
                 context,
@@ -98,7 +99,11 @@ pub(super) const fn all(
     let has_untagged = old_tagged < locked.variants.len();
     if report.count() > faults {
         return;
-    } else if !has_untagged && new_tagged < today.variants.len() {
+    } else if has_untagged && locked.version_key.is_none() && !is_serdes {
+        let change =
+            "it now derives `EventSourced`, whose untagged variant takes only objects with no tag";
+        return here.refuse(Fault::Layout(change), report);
+    } else if is_serdes && !has_untagged && new_tagged < today.variants.len() {
         let change = "a first untagged variant makes serde buffer the others, and then read less";
         return here.refuse(Fault::Layout(change), report);
     }
@@ -112,7 +117,7 @@ pub(super) const fn all(
     if !matches!(today.tagging, Tagging::Bare) {
         context = context.without(DEFAULTED);
     }
-    let of_tagged = context.with(rivals(None, locked.variants, context.neighbors));
+    let of_tagged = context.with(rivals(None, contestants(locked), context.neighbors));
     each!(index, old in locked.variants => {
         let (at, step) = match old.untagged {
             true => (Some(new_tagged + index - old_tagged), Step::Index(index - old_tagged)),
@@ -218,6 +223,15 @@ const fn is_new(locked: &Enum, today: &Enum, index: usize) -> bool {
     !any!(old in locked.variants => !old.untagged
         && today.variants[index].answers_to(old.name)
         && matches!(counterpart(today, old.name, index), Some(at) if at == index))
+}
+
+/// The variants among which serde tries the untagged ones on any value that the others fail to
+/// read. An event type has none, since the tag alone decides its kind.
+const fn contestants(kinds: &Enum) -> &'static [Variant] {
+    match kinds.version_key {
+        Some(_) => &[],
+        None => kinds.variants,
+    }
 }
 
 const fn count_tagged(kinds: &Enum) -> usize {

@@ -16,8 +16,8 @@ pub(in crate::lock) const fn version(
     report: &mut Report<'_>,
 ) {
     let context = match (new.untagged, keys::has_inline_payloads(kinds)) {
-        (true, _) => context,
-        (false, true) => context.with(INLINE),
+        (true, _) if kinds.version_key.is_none() => context,
+        (true, _) | (false, true) => context.with(INLINE),
         (false, false) => context.apart(),
     };
     let locked = &old.versions[index];

@@ -184,6 +184,12 @@ impl Allowances {
             {
                 Verdict::Same
             }
+            // A numeric tag has been renamed.
+            (Value::Number(old), Value::Number(new))
+                if self.aliases.contains(&(&old.to_string(), &new.to_string())) =>
+            {
+                Verdict::Extended
+            }
             // A unit variant has gained fields.
             (Value::String(old), Value::Object(new)) if new.contains_key(old) => Verdict::Extended,
             // An integer has been widened to a float.
@@ -206,6 +212,7 @@ impl Allowances {
             .any(|key| version(old, key) < version(new, key))
             || is_retired(old.as_str())
             || entries.any(|(key, value)| match new.get(key) {
+                Some(now) if value.is_i64() => now != value && is_retired(Some(&value.to_string())),
                 Some(now) => now != value && is_retired(value.as_str()),
                 None => is_retired(Some(key)),
             })
@@ -253,7 +260,7 @@ impl Allowances {
 /// Whether today's build would upcast this line.
 fn is_old_version<E: EventSourced>(line: &RawValue) -> bool {
     codec::kind_and_version::<E>(line.get()).is_ok_and(|head| {
-        let variant = (E::SCHEMA.find)(&head.kind).map(|kind| &E::SCHEMA.kinds.variants[kind]);
+        let variant = E::SCHEMA.variant_named(&head.kind);
         variant.is_some_and(|variant| variant.retired || head.version < variant.newest())
     })
 }

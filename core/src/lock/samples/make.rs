@@ -328,11 +328,17 @@ impl<'a> SamplePath<'a> {
         } else {
             self.cases(version.shape)?
         };
-        let name = || Draft::json(variant.name);
+        let name = || match kinds.numeric_tag {
+            true => Draft::Text(variant.name.into()),
+            false => Draft::json(variant.name),
+        };
         let key = kinds.version_key.filter(|_| number > 1);
         let numbered = || key.map(|key| (Draft::json(key), Draft::json(number)));
         Some(payload.map(|payload| {
             let (tag, fields) = match kinds.tagging {
+                _ if variant.untagged && kinds.version_key.is_some() => {
+                    (None, payload.into_entries())
+                }
                 _ if variant.untagged => return payload,
                 Tagging::Untagged | Tagging::Bare if number == 1 && !version.unit => {
                     return payload;

@@ -229,9 +229,12 @@ fn indented<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
 /// Whether `line` is one that the user has given for `gap`.
 fn fills<E: EventSourced>(line: &str, gap: &Gap, made: &Made) -> bool {
     let is_its_version = |wanted: &KindAndVersion<'_>| {
-        let kind = E::SCHEMA.find;
+        let variant = |name: &str| E::SCHEMA.split(name).map(|(index, _)| index);
         codec::kind_and_version::<E>(line).is_ok_and(|head| {
-            head.version == wanted.version && kind(&head.kind) == kind(&wanted.kind)
+            // A gap is in a whole nested variant, and the line's version is that of a kind inside.
+            let is_nested = matches!(E::SCHEMA.split(&head.kind), Some((_, Some(_))));
+            (is_nested || head.version == wanted.version)
+                && variant(&head.kind) == variant(&wanted.kind)
         })
     };
     !made.lines.contains(line)
