@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use foldlog::codec::StoredLine;
 
-use crate::scan::{StreamRow, scan};
+use crate::scan::{Fetch, StreamRow, scan};
 use crate::session::Session;
 use crate::{Connection, Error, Store, name};
 
@@ -75,10 +75,10 @@ impl<'a> Pages<'a> {
             session.connection(),
             StreamRow { position, ..end },
             self.after,
-            &[],
-            |position, data| {
-                page.push(StoredLine::new(data.to_owned(), position.cast_unsigned()));
-                bytes += data.len();
+            Fetch::Everything,
+            |line| {
+                bytes += line.text.len();
+                page.push(line.into_owned());
                 Ok(if bytes > MAX_BYTES {
                     ControlFlow::Break(())
                 } else {

@@ -8,11 +8,11 @@ use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryFutureExt, TryStreamExt};
 
 use crate::page::Pages;
-use crate::scan::{StreamRow, scan};
+use crate::scan::{Fetch, StreamRow, scan};
 use crate::session::Session;
 use crate::{Connection, Error, Store, name};
 
-/// An event and where it is stored: a [`Record`] with the name of its stream.
+/// An event with its stream, its position and its time: a [`Record`] that names its stream.
 pub type Recorded<E> = Record<E, String>;
 
 /// Decodes one stored event, which upcasting may turn into none or several.
@@ -192,10 +192,11 @@ pub(crate) async fn catch_up<E: EventSourced, S>(
         connection.reborrow(),
         end,
         after,
-        &skipped,
-        |position, data| {
+        Fetch::ForFold { skipped: &skipped },
+        |line| {
+            let position = line.position.cast_signed();
             decoder
-                .decode(data, &mut events)
+                .decode(&line.text, &mut events)
                 .map_err(|error| Error::from(error).at(position))?;
             fold = fold.take().map(|fold| fold.apply_all(&events));
             events.clear();

@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 use std::ops::ControlFlow;
+use std::time::{Duration, UNIX_EPOCH};
 
+use foldlog::codec::StoredLine;
 use futures_util::TryStreamExt;
 use sqlx::{AssertSqlSafe, Row};
 
@@ -65,21 +67,45 @@ impl StreamRow {
     }
 }
 
-/// Visits the stored events after position `after`, up to `end`. It leaves out each kind in
-/// `skipped`, up to the version that is given with it.
+/// Which events a scan fetches, and whether with their times.
+#[derive(Clone, Copy)]
+pub(crate) enum Fetch<'a> {
+    /// Every event, with its time.
+    Everything,
+    /// What a fold needs: no times, and none of these kinds up to the version given with each.
+    ForFold { skipped: &'a [(&'a str, u32)] },
+}
+
+/// An event's row as a line. `millis` is its `recorded_at`, counted from the Unix epoch.
+pub(crate) fn stored_line(position: i64, data: &str, millis: Option<i64>) -> StoredLine<'_> {
+    let mut line = StoredLine::new(data, position.cast_unsigned());
+    let millis = millis.and_then(|millis| millis.try_into().ok());
+    line.time = millis.map(|millis| UNIX_EPOCH + Duration::from_millis(millis));
+    line
+}
+
+/// Visits the stored events after position `after`, up to `end`.
 pub(crate) async fn scan(
     connection: Connection<'_>,
     end: StreamRow,
     after: i64,
-    skipped: &[(&str, u32)],
-    mut visit: impl FnMut(i64, &str) -> Result<ControlFlow<()>, Error>,
+    fetch: Fetch<'_>,
+    mut visit: impl FnMut(StoredLine<'_>) -> Result<ControlFlow<()>, Error>,
 ) -> Result<(), Error> {
     if after >= end.position {
         return Ok(());
     }
-    let mut sql = "SELECT position, data FROM foldlog_events
-                   WHERE stream = $1 AND position > $2 AND position <= $3"
-        .to_owned();
+    let (time, skipped) = match fetch {
+        Fetch::Everything => {
+            let millis = on_either!(&connection, Connection(_) => dialect::RECORDED_MILLIS);
+            (format!(", {millis}"), &[][..])
+        }
+        Fetch::ForFold { skipped } => (String::new(), skipped),
+    };
+    let mut sql = format!(
+        "SELECT position, data{time} FROM foldlog_events
+         WHERE stream = $1 AND position > $2 AND position <= $3"
+    );
     if !skipped.is_empty() {
         sql += " AND version > CASE kind";
         for (parameter, (_, version)) in (4..).zip(skipped) {
@@ -94,7 +120,12 @@ pub(crate) async fn scan(
         let mut rows = query.fetch(connection);
         while let Some(row) = rows.try_next().await? {
             // The layout fixes the types, and checking them for each row is slow.
-            if visit(row.try_get_unchecked(0)?, row.try_get_unchecked(1)?)?.is_break() {
+            let millis = match fetch {
+                Fetch::Everything => row.try_get_unchecked(2)?,
+                Fetch::ForFold { .. } => None,
+            };
+            let line = stored_line(row.try_get_unchecked(0)?, row.try_get_unchecked(1)?, millis);
+            if visit(line)?.is_break() {
                 break;
             }
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use foldlog::codec::{Decoder, StoredLine};
+use foldlog::codec::Decoder;
 use foldlog::{ErrorKind, EventSourced};
 use futures_util::TryStreamExt;
 use sqlx::{AssertSqlSafe, Row};
@@ -13,6 +13,7 @@ use crate::backend::{Backend, Lease};
 use crate::cursor::{Cursor, CursorMove};
 use crate::database::on_either;
 use crate::read::records;
+use crate::scan::stored_line;
 use crate::session::Session;
 use crate::{Connection, Error, Recorded, Store, name, page};
 
@@ -147,7 +148,7 @@ impl<E: EventSourced> Subscription<E> {
                 let (sequence, before) = (row.try_get(0)?, events.len());
                 // An event that is erased, or has none of the prefixes, has no data.
                 if let Some(data) = row.try_get::<Option<&str>, _>(4)? {
-                    let line = StoredLine::new(data, row.try_get::<i64, _>(3)?.cast_unsigned());
+                    let line = stored_line(row.try_get(3)?, data, row.try_get(5)?);
                     match records(&self.decoder, row.try_get(2)?, &line) {
                         Ok(records) => {
                             events.extend(records);

@@ -9,6 +9,8 @@
 use sqlx::postgres::PgListener;
 use sqlx::{Executor, PgPool};
 
+use super::RECORDED_MILLIS;
+
 /// Moves pending events to the feed. These statements are sent as one message, so they are one
 /// transaction that never waits for its client. The last statement takes its snapshot after the
 /// lock, and so sees all that the previous holder numbered.
@@ -49,18 +51,21 @@ const LEASE_SETTINGS: &str = "
     SET tcp_keepalives_count = 4; SET tcp_user_timeout = 30000;
     SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'";
 
-/// The query for a page of the feed, with the data of the streams whose `name` is `wanted`.
+/// The query for a page of the feed, with data and times for the streams that are `wanted`.
 ///
-/// It has subqueries rather than joins, which the planner may answer by reading a whole table.
+/// The planner may answer a plain join by reading a whole table. So the name comes from a subquery,
+/// and the event from a lateral join whose `LIMIT` forces one lookup for each row.
 pub(crate) fn feed_query(wanted: &str) -> String {
     format!(
-        "SELECT sequence, stream, name, position, CASE WHEN {wanted} THEN (
-             SELECT data FROM foldlog_events WHERE stream = page.stream AND position = page.position
-         ) END
+        "SELECT sequence, stream, name, position, data, {RECORDED_MILLIS}
          FROM (
              SELECT *, (SELECT name FROM foldlog_streams WHERE id = stream)
              FROM foldlog_feed WHERE sequence > $1 ORDER BY sequence LIMIT $2
          ) AS page
+         LEFT JOIN LATERAL (
+             SELECT data, recorded_at FROM foldlog_events
+             WHERE stream = page.stream AND position = page.position AND ({wanted}) LIMIT 1
+         ) AS event ON true
          ORDER BY sequence"
     )
 }

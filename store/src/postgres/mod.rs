@@ -41,6 +41,9 @@ pub(crate) const BEGIN_LAYOUT: &str = "
 
 pub(crate) const ENCODING: &str = "SELECT current_setting('server_encoding')";
 
+/// An event's `recorded_at`, in milliseconds since the Unix epoch.
+pub(crate) const RECORDED_MILLIS: &str = "floor(extract(epoch FROM recorded_at) * 1000)::bigint";
+
 /// Selects the streams among the ids `$6` that are not erased. Its row lock makes an erasure wait,
 /// since that changes the name, but does not block an append.
 pub(crate) const LOCK_UNERASED: &str =

@@ -34,19 +34,22 @@ pub(crate) const BEGIN_LAYOUT: &str =
 
 pub(crate) const ENCODING: &str = "PRAGMA encoding";
 
+/// An event's `recorded_at`, in milliseconds since the Unix epoch.
+pub(crate) const RECORDED_MILLIS: &str =
+    "CAST(round(unixepoch(recorded_at, 'subsec') * 1000) AS INTEGER)";
+
 /// The streams among the ids `$6` that are not erased. The write lock keeps them so.
 pub(crate) const LOCK_UNERASED: &str = "
     SELECT 1 FROM foldlog_streams WHERE id IN (SELECT value FROM json_each($6)) AND name IS NOT NULL";
 
-/// The query for a page of the feed, with the data of the streams whose `name` is `wanted`.
+/// The query for a page of the feed, with data and times for the streams that are `wanted`.
 ///
 /// There is one writer at a time, so `sequence` is already the order of the commits.
 pub(crate) fn feed_query(wanted: &str) -> String {
     format!(
-        "SELECT sequence, stream, name, feed.position, CASE WHEN {wanted} THEN (
-             SELECT data FROM foldlog_events WHERE slot = (feed.stream << 32) + feed.position
-         ) END
-         FROM foldlog_feed AS feed CROSS JOIN foldlog_streams ON id = stream
+        "SELECT sequence, feed.stream, name, feed.position, data, {RECORDED_MILLIS}
+         FROM foldlog_feed AS feed CROSS JOIN foldlog_streams ON id = feed.stream
+         LEFT JOIN foldlog_events ON slot = CASE WHEN {wanted} THEN (id << 32) + feed.position END
          WHERE sequence > $1 ORDER BY sequence LIMIT $2"
     )
 }

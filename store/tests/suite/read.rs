@@ -1,4 +1,7 @@
-use foldlog::{ErrorKind, EventSourced, Fold, Unknown};
+use std::time::{Duration, SystemTime};
+
+use foldlog::{ErrorKind, EventSourced, Fold, Log, Unknown, jsonl};
+use foldlog_store::Recorded;
 use futures_util::{StreamExt, TryStreamExt};
 
 use crate::account::{Account, Foreign, balance, deposited, noted};
@@ -7,6 +10,7 @@ use crate::database::{Database, Outcome, events, execute, next, on_both};
 on_both!(
     a_fold_gives_the_state_and_the_position_of_the_whole_stream,
     old_versions_are_upcast_on_every_read_path,
+    every_read_and_delivery_gives_the_time_of_each_event,
     a_fold_does_not_fetch_the_kinds_that_it_does_not_read,
     an_unknown_kind_or_a_newer_version_is_a_located_error,
     an_unknown_variant_keeps_other_kinds,
@@ -48,6 +52,40 @@ async fn old_versions_are_upcast_on_every_read_path(database: &Database) -> Outc
     assert_eq!(
         next(&mut store.subscribe::<Account>("c")).await?.events()[0].event,
         deposited(5)
+    );
+    Ok(())
+}
+
+async fn every_read_and_delivery_gives_the_time_of_each_event(database: &Database) -> Outcome {
+    let store = database.open().await?;
+    let path = database.folder.path().join("a.jsonl");
+    let log = Log::<Account>::open(&path)?;
+    for amount in 0..3 {
+        log.append(&deposited(amount))?;
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    let logged = jsonl::open::<Account>(&path)?.records();
+    let logged = logged.map(|record| record.map(|record| record.time));
+    let logged: Vec<_> = logged.collect::<Result<_, _>>()?;
+    store.import::<Account>("a", &path).await?;
+    let before = SystemTime::now() - Duration::from_millis(1);
+    store.append("a", 3, &[deposited(3)]).await?;
+    let during_append = before..=SystemTime::now();
+
+    let read: Vec<Recorded<Account>> = store.read("a").try_collect().await?;
+    let times = Vec::from_iter(read.iter().map(|record| record.time));
+    assert_eq!(times[..3], logged);
+    assert!(times[3].is_some_and(|time| during_append.contains(&time)));
+
+    let after: Vec<Recorded<Account>> = store.read_after("a", 2).try_collect().await?;
+    assert_eq!(after, read[2..]);
+    let mut transaction = store.begin().await?;
+    let within = store.read_within::<Account>(&mut transaction, "a", 0);
+    assert_eq!(within.try_collect::<Vec<_>>().await?, read);
+    transaction.commit().await?;
+    assert_eq!(
+        next(&mut store.subscribe::<Account>("c")).await?.events(),
+        read
     );
     Ok(())
 }
