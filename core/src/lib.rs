@@ -144,6 +144,7 @@ pub use foldlog_macros::Immutable;
 
 pub use crate::buffer::{Buffer, Evicted};
 pub use crate::error::{Error, ErrorKind};
+pub use crate::event::rewrite::{Rewrite, Rewritten};
 pub use crate::event::upcast::UpcastError;
 pub use crate::event::{EventSourced, Record, Unknown, View};
 pub use crate::fold::{Events, Fold, IntoFold, Step};

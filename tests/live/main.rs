@@ -13,6 +13,7 @@ mod property;
 #[cfg(target_os = "linux")]
 mod rebuild;
 mod record;
+mod rewrite;
 #[cfg(target_os = "linux")]
 mod sessions;
 #[cfg(target_os = "linux")]

@@ -8,6 +8,7 @@ mod limits;
 mod processes;
 mod reads;
 mod recovery;
+mod rewrite;
 mod salvage;
 mod sample;
 #[cfg(target_os = "linux")]

@@ -8,7 +8,7 @@ use std::{env, thread};
 
 use fastrand::Rng;
 use foldlog::log::Log;
-use foldlog::{ErrorKind, jsonl};
+use foldlog::{Buffer, ErrorKind, Live, Rewrite, jsonl};
 
 use crate::*;
 
@@ -124,6 +124,10 @@ fn reopening_is_never_refused_while_others_spawn_or_read() {
     });
 }
 
+fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
 /// The batch that follows `position`. Some take several writes, so that a kill can split them.
 fn batch_after(position: u64) -> Vec<Event> {
     let mut rng = Rng::with_seed(position);
@@ -145,7 +149,6 @@ fn a_killed_writer_loses_nothing_acknowledged_and_leaves_no_partial_batch() {
             );
         }
     }
-    let setting = |name, default| env::var(name).map_or(default, |value| value.parse().unwrap());
     let (kills, mut rng) = (
         setting("FOLDLOG_KILLS", 50),
         Rng::with_seed(setting("FOLDLOG_SEED", 0)),
@@ -193,4 +196,68 @@ fn a_killed_writer_loses_nothing_acknowledged_and_leaves_no_partial_batch() {
         }
     }
     println!("{kills} kills, of which {torn} left a torn tail");
+}
+
+/// The event at `position`, in a log that was last rewritten when it ended at `rewritten_at`.
+fn event_at(position: u64, rewritten_at: u64) -> Option<Event> {
+    match position % 3 {
+        0 => (position > rewritten_at).then(|| add(position)),
+        _ => Some(say(format!("{rewritten_at:<500}"))),
+    }
+}
+
+fn rewritten_at(events: &[Event]) -> u64 {
+    match events.first() {
+        Some(Event::Say { text }) => text.trim().parse().unwrap(),
+        _ => 0,
+    }
+}
+
+/// `FOLDLOG_KILLS` sets the number of kills, and `FOLDLOG_SEED` their moments.
+#[test]
+fn a_kill_among_rewrites_and_unsynced_records_leaves_the_old_log_or_the_new_one() {
+    if let Some(path) = env::var_os(CHILD_LOG) {
+        let live = Live::open(&path, Buffer::new(0)).unwrap();
+        let mut rewritten_at = rewritten_at(&jsonl::read(&path).unwrap());
+        println!("opened");
+        loop {
+            for _ in 0..20 {
+                let event = event_at(live.position() + 1, rewritten_at).unwrap();
+                let position = live.record_unsynced(event).unwrap();
+                // One number tells the parent both, and grows with each.
+                println!("{ACKNOWLEDGED}{}", rewritten_at << 32 | position);
+            }
+            rewritten_at = live.position();
+            let edit = |event: &Event| match event {
+                Event::Add { .. } => Rewrite::Drop,
+                Event::Say { .. } => Rewrite::Replace(event_at(1, rewritten_at).unwrap()),
+            };
+            live.rewrite(Buffer::new(0), edit).unwrap();
+        }
+    }
+    let kills = setting("FOLDLOG_KILLS", 20);
+    let (mut rng, mut drafts) = (Rng::with_seed(setting("FOLDLOG_SEED", 0)), 0);
+    let (_directory, path) = scratch();
+    for kill in 0..kills {
+        if kill % 5 == 0 {
+            fs::write(&path, "").unwrap();
+        }
+        let mut child = Writer::start(
+            "a_kill_among_rewrites_and_unsynced_records_leaves_the_old_log_or_the_new_one",
+            &path,
+        );
+        thread::sleep(Duration::from_micros(rng.u64(..20_000)));
+        let acknowledged = child.kill().unwrap_or(0);
+        drafts += u32::from(fs::remove_file(path.with_added_extension("draft-1")).is_ok());
+
+        let log = open(&path);
+        let stored = Vec::from_iter(log.read_after(0).unwrap().map(Result::unwrap));
+        let rewritten_at = rewritten_at(&events(log.read_after(0).unwrap()).unwrap());
+        let is_kept = log.position() >= acknowledged & 0xffff_ffff;
+        assert!(is_kept && rewritten_at >= acknowledged >> 32, "kill {kill}");
+        let expected = (1..=log.position()).flat_map(|at| Some((at, event_at(at, rewritten_at)?)));
+        let found = stored.into_iter().map(|it| (it.position, it.event));
+        assert!(found.eq(expected), "kill {kill} left a mixed log");
+    }
+    println!("{kills} kills, of which {drafts} left the draft of a rewrite");
 }

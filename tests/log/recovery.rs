@@ -236,7 +236,7 @@ fn a_last_line_from_a_newer_release_is_not_damage() {
     };
     let later_format = format!(
         "{old}{}\n",
-        r#"{"type":"add","n":2,"_log":[2,"anything",7]}"#
+        r#"{"type":"add","n":2,"_log":[3,"anything",7]}"#
     );
     for (text, kind) in [
         (

@@ -4,6 +4,7 @@ pub mod field_traits;
 pub mod nesting;
 pub(crate) mod object;
 mod record;
+pub(crate) mod rewrite;
 pub mod schema;
 #[cfg(feature = "std")]
 pub(crate) mod token;

@@ -115,7 +115,10 @@ impl<E: EventSourced, S: LineSource, L: Listener> Driver<E, S, L> {
     /// The current line.
     pub(crate) fn line(&self) -> StoredLine<'_> {
         let lines = self.source.lines();
-        let millis = lines.key().map(|key| Duration::from_millis(key.time));
+        let millis = lines
+            .key()
+            .filter(|key| key.time > 0)
+            .map(|key| Duration::from_millis(key.time));
         StoredLine {
             time: millis.and_then(|millis| SystemTime::UNIX_EPOCH.checked_add(millis)),
             number: lines.number(),
@@ -127,7 +130,7 @@ impl<E: EventSourced, S: LineSource, L: Listener> Driver<E, S, L> {
     /// called again, to go on with the line after.
     #[inline]
     pub(crate) fn advance(&mut self) -> Result<bool, Error> {
-        while self.position() < self.until {
+        while self.position() < self.until || self.source.lines().shares_position_with_next() {
             match self.source.advance() {
                 Ok(true) if self.position() <= self.after => {}
                 Ok(more) => {

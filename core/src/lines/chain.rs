@@ -10,7 +10,7 @@ use super::line_error::LineError;
 pub(crate) struct Place {
     /// In bytes from the start of the file.
     pub(crate) offset: u64,
-    /// How many stored lines precede it.
+    /// The position of the line before it.
     pub(crate) position: u64,
     pub(crate) digest: u64,
     /// Whether the line before it has a key.
@@ -64,7 +64,8 @@ impl Chain {
         }
     }
 
-    /// Moves past `line` if it is plainly like the one before, whose key had `key_len` bytes.
+    /// The fast path. Moves past `line` if it is sound and has a key of `key_len` bytes, as the line
+    /// before had, or if neither has a key. Otherwise [`admit`](Chain::admit) must decide.
     #[inline]
     pub(super) fn admit_usual(&mut self, line: &[u8], key_len: Option<usize>) -> bool {
         match (key_len, self.digest) {
@@ -91,7 +92,13 @@ impl Chain {
         if !hash.matches(key) {
             return Err(self.reject(LineError::Changed));
         }
-        let (found, expected) = (key.position, self.position + 1);
+        // A format 2 line may skip positions or share one, and its checksum shows that it was meant
+        // to. It is a repeat if it goes back, or is the very line that came last.
+        let found = key.position;
+        let expected = match key.events_here {
+            None => self.position + 1,
+            Some(_) => found.max(self.position + u64::from(self.digest == Some(key.checksum))),
+        };
         if found != expected
             || self
                 .digest
@@ -112,7 +119,9 @@ impl Chain {
     #[inline]
     fn admit_plain(&mut self, line: &[u8]) -> Result<(), LineError> {
         match key::format_of(line) {
-            Some(format @ 2..) => Err(self.reject(LineError::NewerFormat(format))),
+            Some(format) if format > key::NEWEST_FORMAT => {
+                Err(self.reject(LineError::NewerFormat(format)))
+            }
             Some(_) => Err(self.reject(LineError::Changed)),
             None if self.keyed => Err(self.reject(LineError::Unkeyed)),
             None => {

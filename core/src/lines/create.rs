@@ -1,4 +1,4 @@
-//! Creates files: privately, beside others, and all at once.
+//! Creates files that only their owner can read, numbered side files, and atomic replacements.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
@@ -36,11 +36,13 @@ pub(crate) fn numbered(
 
 /// Makes the name `path` survive a power cut, where the system has a way to.
 pub(crate) fn sync_directory_of(path: &Path) -> io::Result<()> {
+    path.canonicalize()?.parent().map_or(Ok(()), sync_directory)
+}
+
+pub(crate) fn sync_directory(path: &Path) -> io::Result<()> {
     // Windows has no call for this, and NTFS journals names itself.
     #[cfg(unix)]
-    if let Some(directory) = path.canonicalize()?.parent()
-        && let Err(error) = File::open(directory).and_then(|directory| directory.sync_all())
-    {
+    if let Err(error) = File::open(path).and_then(|directory| directory.sync_all()) {
         // These say that the directory may not be read, or that its file system cannot sync one.
         // Nothing was lost, unlike after any other error. PostgreSQL accepts the same four.
         let cannot_sync = [libc::EACCES, libc::EISDIR, libc::EBADF, libc::EINVAL].map(Some);
@@ -53,10 +55,34 @@ pub(crate) fn sync_directory_of(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// The path of a file that is removed when this is dropped.
+pub(crate) type Temporary = DropGuard<PathBuf, fn(PathBuf)>;
+
+/// Creates a file beside `target`, to be renamed over it. It gets the permissions of `target` if that
+/// exists, and otherwise those of `options`.
+pub(crate) fn draft_beside(target: &Path, options: OpenOptions) -> io::Result<(File, Temporary)> {
+    let old = fs::metadata(target).ok();
+    let mut options = if old.is_some() { owner_only() } else { options };
+    options.read(true);
+    let (file, draft) = numbered(target, "draft", options)?;
+    let draft: Temporary = DropGuard::new(draft, |draft| drop(fs::remove_file(draft)));
+    if let Some(old) = old {
+        // Root can give the file to its old owner, and others at most to its old group.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            let _ = fchown(&file, Some(old.uid()), Some(old.gid()))
+                .or_else(|_| fchown(&file, None, Some(old.gid())));
+        }
+        file.set_permissions(old.permissions())?;
+    }
+    Ok((file, draft))
+}
+
 /// A file that takes its name only when it is complete, and is removed if it never is.
 pub(crate) struct Draft {
     out: BufWriter<File>,
-    draft: DropGuard<PathBuf, fn(PathBuf)>,
+    draft: Temporary,
     target: PathBuf,
 }
 
@@ -66,19 +92,12 @@ impl Draft {
         // Write through a symbolic link, not over it.
         let target = path.canonicalize().or_else(|_| path::absolute(path));
         let target = target.in_file(path)?;
-        let old = fs::metadata(&target).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
+        if fs::metadata(&target).is_ok_and(|old| !old.is_file()) {
             return Err(
                 Error::new(ErrorKind::Refused, "only a regular file can be replaced").in_file(path),
             );
         }
-        let options = if old.is_some() { owner_only() } else { options };
-        let (file, draft) = numbered(&target, "draft", options).in_file(path)?;
-        let remove: fn(PathBuf) = |draft| drop(fs::remove_file(draft));
-        let draft = DropGuard::new(draft, remove);
-        if let Some(old) = old {
-            file.set_permissions(old.permissions()).in_file(path)?;
-        }
+        let (file, draft) = draft_beside(&target, options).in_file(path)?;
         let out = BufWriter::with_capacity(64 << 10, file);
         Ok(Draft { out, draft, target })
     }

@@ -169,12 +169,16 @@ impl<R: Read> Lines<R> {
     #[inline]
     pub(crate) fn advance(&mut self) -> Result<bool, Error> {
         while self.advance_unchecked()? {
-            if let Err(error) = self.check(self.is_terminated()) {
-                if let LineError::Gap { .. } = error {
-                    // What is wrong lies before this line, which is read again and kept.
-                    (self.next, self.newlines) = (self.span.start, self.number - 1);
+            match self.check(self.is_terminated()) {
+                Ok(true) => {}
+                Ok(false) => continue,
+                Err(error) => {
+                    if let LineError::Gap { .. } = error {
+                        // What is wrong lies before this line, which is read again and kept.
+                        (self.next, self.newlines) = (self.span.start, self.number - 1);
+                    }
+                    return Err(self.line_error(&error));
                 }
-                return Err(self.line_error(&error));
             }
             if self.blocks.offset + (self.span.start as u64) < self.committed
                 || self.options.ignore_log
@@ -231,12 +235,15 @@ impl<R: Read> Lines<R> {
         Ok(())
     }
 
+    /// Gives `false` for a sound line that is only a [placeholder](LogKey::is_placeholder).
     #[inline]
-    fn check(&mut self, terminated: bool) -> Result<(), LineError> {
+    fn check(&mut self, terminated: bool) -> Result<bool, LineError> {
         let line = &self.blocks.text.as_bytes()[self.span.clone()];
         let usual = terminated && !self.blocks.patched && line.len() <= self.options.max_line_len;
-        if !(usual && self.chain.admit_usual(line, self.key_len)) {
-            self.check_in_full(terminated)?;
+        if !(usual && self.chain.admit_usual(line, self.key_len))
+            && !self.check_in_full(terminated)?
+        {
+            return Ok(false);
         }
         if let Some(key_len) = self.key_len {
             self.unkeyed.clear();
@@ -244,11 +251,11 @@ impl<R: Read> Lines<R> {
                 .push_str(&self.blocks.text[self.span.start..self.span.end - key_len]);
             self.unkeyed.push('}');
         }
-        Ok(())
+        Ok(true)
     }
 
     #[inline(never)]
-    fn check_in_full(&mut self, terminated: bool) -> Result<(), LineError> {
+    fn check_in_full(&mut self, terminated: bool) -> Result<bool, LineError> {
         let line = &self.blocks.text.as_bytes()[self.span.clone()];
         let (body, key) = LogKey::parse(line).unzip();
         self.key_len = None;
@@ -265,14 +272,15 @@ impl<R: Read> Lines<R> {
         {
             return Err(self.chain.reject(error));
         }
+        let is_stored = key.is_none_or(|key| !key.is_placeholder());
         if self.options.ignore_log {
-            self.chain.position += 1;
+            self.chain.position += u64::from(is_stored);
         } else {
             let admitted = self.chain.admit(line, key.as_ref());
             admitted.map_err(|error| LineError::of_bytes(line).unwrap_or(error))?;
         }
-        self.key_len = body.map(|body| line.len() - body);
-        Ok(())
+        self.key_len = body.map(|body| line.len() - body).filter(|_| is_stored);
+        Ok(is_stored)
     }
 
     #[cold]
@@ -319,7 +327,13 @@ impl<R: Read> Lines<R> {
     /// The current line's `_log` key.
     pub(crate) fn key(&self) -> Option<LogKey> {
         self.key_len?;
-        LogKey::parse(self.blocks.text[self.span.clone()].as_bytes()).map(|(_, key)| key)
+        LogKey::parse(self.blocks.text.as_bytes().get(self.span.clone())?).map(|(_, key)| key)
+    }
+
+    /// Whether the next line has the same position, as the parts of a line that a rewrite split do.
+    pub(crate) fn shares_position_with_next(&self) -> bool {
+        self.key()
+            .is_some_and(|key| key.shares_position_with_next())
     }
 
     /// The current line without its key. Its syntax is unchecked, unless it has a checksum.

@@ -57,7 +57,7 @@ impl OpenFile {
         }
     }
 
-    fn with_paths(
+    pub(crate) fn with_paths(
         file: io::Result<File>,
         path: &Path,
         absolute: PathBuf,

@@ -1,10 +1,12 @@
 //! The `_log` key that ends each line of a log. docs/log-format.md is its specification.
 
-use std::io::Write;
+use std::borrow::Cow;
+use std::fmt::NumBuffer;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-const FORMAT: u64 = 1;
+/// The newest format that this release reads.
+pub(crate) const NEWEST_FORMAT: u64 = 2;
 const OPENING: &[u8] = b"\"_log\":[";
 const CLOSING: &[u8] = b"\"]}";
 const DIGITS: usize = 16;
@@ -14,36 +16,58 @@ const OWN: u64 = 0xffff_ffff_0000_0000;
 /// No key is longer than this, in any format.
 pub(crate) const MAX_LEN: usize = 256;
 
-/// No key that this release writes is longer than this, with the end of its line.
+/// No key that an append writes is longer than this, with the end of its line.
 pub(crate) const MAX_WRITTEN_LEN: usize = 100;
 
 /// What a log records about one line.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct LogKey {
     pub(crate) position: u64,
-    /// Milliseconds since the Unix epoch.
+    /// Milliseconds since the Unix epoch, or 0 for a line that was plain before a rewrite.
     pub(crate) time: u64,
-    /// How many lines of the batch follow.
+    /// How many positions further on the line's batch ends.
     pub(crate) rest: u64,
     /// The last position that was on disk before this line was written.
     pub(crate) synced: u64,
+    /// In format 2 only: how many events are stored at this position, from this line on. Such a
+    /// line's position need not be the one after the last.
+    pub(crate) events_here: Option<u64>,
     pub(crate) checksum: u64,
 }
 
 impl LogKey {
-    /// Reads a format 1 key off the end of `line`, and gives the length of what precedes it.
+    /// Whether the line has no event, and only keeps its position from being used again.
+    pub(crate) fn is_placeholder(&self) -> bool {
+        self.events_here == Some(0)
+    }
+
+    /// Whether the next line has the same position.
+    pub(crate) fn shares_position_with_next(&self) -> bool {
+        self.events_here > Some(1)
+    }
+
+    /// Reads a key off the end of `line`, and gives the length of what precedes it.
     pub(crate) fn parse(line: &[u8]) -> Option<(usize, LogKey)> {
         let (line, digits) = line.strip_suffix(CLOSING)?.split_last_chunk()?;
-        let (line, unsynced) = last_number(line.strip_suffix(b",\"")?)?;
-        let (line, rest) = last_number(line.strip_suffix(b",")?)?;
-        let (line, time) = last_number(line.strip_suffix(b",")?)?;
-        let (line, position) = last_number(line.strip_suffix(b",")?)?;
-        let body = before_opening(line.strip_suffix(b"1,")?)?;
+        let (line, d) = last_number(line.strip_suffix(b",\"")?)?;
+        let (line, c) = last_number(line.strip_suffix(b",")?)?;
+        let (line, b) = last_number(line.strip_suffix(b",")?)?;
+        let (line, a) = last_number(line.strip_suffix(b",")?)?;
+        let (body, [position, time, rest, unsynced], events_here) =
+            match line.strip_suffix(b"1,").and_then(before_opening) {
+                Some(body) => (body, [a, b, c, d], None),
+                None => {
+                    let (line, first) = last_number(line.strip_suffix(b",")?)?;
+                    let body = before_opening(line.strip_suffix(b"2,")?)?;
+                    (body, [first, a, b, c], Some(d))
+                }
+            };
         let key = LogKey {
             position,
             time,
             rest,
             synced: position.checked_sub(unsynced)?,
+            events_here,
             checksum: hexadecimal(digits)?,
         };
         Some((body.len(), key))
@@ -58,6 +82,7 @@ impl LogKey {
             time,
             rest,
             synced,
+            events_here,
             checksum: before,
         } = self;
         let start = out.len();
@@ -69,12 +94,27 @@ impl LogKey {
             }
         }
         out.extend_from_slice(OPENING);
-        let unsynced = position - synced;
-        write!(out, "{FORMAT},{position},{time},{rest},{unsynced},\"")
-            .expect("a Vec takes every write");
+        let format = 1 + u64::from(events_here.is_some());
+        let numbers = [format, position, time, rest, position - synced];
+        for number in numbers.into_iter().chain(events_here) {
+            out.extend_from_slice(number.format_into(&mut NumBuffer::new()).as_bytes());
+            out.push(b',');
+        }
+        out.push(b'"');
         let checksum = Hash(xxh3_64(&out[start..])).checksum(before);
-        writeln!(out, "{checksum:016x}\"]}}").expect("a Vec takes every write");
+        let digit = |index| b"0123456789abcdef"[(checksum >> (4 * index) & 15) as usize];
+        out.extend((0..DIGITS).rev().map(digit));
+        out.extend_from_slice(CLOSING);
+        out.push(b'\n');
         checksum
+    }
+}
+
+/// A plain line in the form that can take a key. An event that is only a name becomes an object.
+pub(crate) fn as_object(text: &str) -> Cow<'_, str> {
+    match text.starts_with('{') {
+        true => text.into(),
+        false => format!("{{{text}:null}}").into(),
     }
 }
 
@@ -116,7 +156,7 @@ impl Hash {
     }
 }
 
-/// The format that `line` claims, by the frame that all formats share.
+/// The format number in the key that ends `line`. Every format, even a later one, starts its key so.
 #[inline]
 pub(crate) fn format_of(line: &[u8]) -> Option<u64> {
     let line = line.strip_suffix(b"]}")?;
@@ -134,7 +174,7 @@ pub(crate) fn could_end_line(remnant: &[u8]) -> bool {
         && bytes.take(DIGITS).all(u8::is_ascii_hexdigit)
 }
 
-/// The checksum of `line`, if that ends in a key of `key_len` bytes and follows the digest `before`.
+/// The checksum of `line`, if that ends in a format 1 key of `key_len` bytes and follows the digest `before`.
 ///
 /// The checksum covers the key's numbers, so they need not be read.
 #[inline]
@@ -174,12 +214,13 @@ fn last_number(text: &[u8]) -> Option<(&[u8], u64)> {
     (1..=19).contains(&len).then(|| (before, value()))
 }
 
-/// Reads eight digits at a time, and lower case only, so that no changed byte keeps the value.
+/// Reads eight digits at a time. Upper case is refused, so that any changed byte changes the value.
 #[inline(always)]
 fn hexadecimal(digits: &[u8; DIGITS]) -> Option<u64> {
     #[inline(always)]
     fn half(text: u64) -> Option<u64> {
         const EACH: u64 = 0x0101_0101_0101_0101;
+        // Each byte becomes its digit's value. Spelling the values again shows whether all were digits.
         let values = ((text & (EACH * 15)) + (text >> 6 & EACH) * 9) & (EACH * 15);
         let letters = (values + EACH * 6) >> 4 & EACH;
         let spelled = values + EACH * u64::from(b'0') + letters * u64::from(b'a' - b'0' - 10);

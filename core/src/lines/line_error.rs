@@ -126,7 +126,7 @@ impl fmt::Display for LineError {
             ),
             LineError::NewerFormat(format) => write!(
                 f,
-                "a newer release wrote this line, in log format {format}; this one reads format 1"
+                "a newer release wrote this line, in log format {format}; this one reads formats 1 and 2"
             ),
             LineError::Unfinished => f.write_str("the line belongs to a batch that was never finished"),
             LineError::CutShort => f.write_str(

@@ -1,16 +1,15 @@
 //! The directory beside a log that holds its checkpoints, one file for each identity.
 
 use std::cmp::Reverse;
-use std::fs::{self, DirBuilder, DirEntry};
+use std::fs::{self, DirBuilder};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, InFile};
 use crate::lines::create::{Draft, owner_only};
+use crate::log::side_files::{self, CHECKPOINT_NAME_LEN};
 
 /// Enough for a few programs to take turns with one log, or for a release to be rolled back.
 const KEPT: usize = 4;
-/// The length of a `u128` in hexadecimal.
-const DIGITS: usize = 32;
 
 pub(super) struct CheckpointDir {
     log: PathBuf,
@@ -18,21 +17,18 @@ pub(super) struct CheckpointDir {
     identity: u128,
 }
 
-fn directory_of(log: &Path) -> PathBuf {
-    log.with_added_extension("checkpoints")
-}
-
 impl CheckpointDir {
     pub(super) fn beside(log: &Path, identity: u128) -> CheckpointDir {
         CheckpointDir {
             log: log.to_owned(),
-            directory: directory_of(log),
+            directory: side_files::checkpoint_directory(log),
             identity,
         }
     }
 
     fn path(&self) -> PathBuf {
-        self.directory.join(format!("{:0DIGITS$x}", self.identity))
+        self.directory
+            .join(format!("{:0CHECKPOINT_NAME_LEN$x}", self.identity))
     }
 
     /// What was last written under this identity.
@@ -59,39 +55,18 @@ impl CheckpointDir {
         draft.finish()?;
 
         // Only the log's one writer is ever here, so any draft is one that a crash left.
-        let others = entries(&self.directory).filter(|entry| entry.path() != path);
+        let others = side_files::checkpoints(&self.log)?
+            .into_iter()
+            .filter(|entry| entry.path() != path);
         let (mut whole, drafts): (Vec<_>, Vec<_>) =
-            others.partition(|entry| entry.file_name().len() == DIGITS);
+            others.partition(|entry| entry.file_name().len() == CHECKPOINT_NAME_LEN);
         whole.sort_by_cached_key(|entry| {
             Reverse(entry.metadata().and_then(|file| file.modified()).ok())
         });
-        remove(whole.into_iter().skip(KEPT - 1).chain(drafts));
+        for old in whole.into_iter().skip(KEPT - 1).chain(drafts) {
+            // One that stays behind wastes room, and does no other harm.
+            let _ = fs::remove_file(old.path());
+        }
         Ok(())
-    }
-}
-
-/// Removes every checkpoint of `log`.
-pub(super) fn clear(log: &Path) {
-    remove(entries(&directory_of(log)));
-}
-
-/// The checkpoints and their drafts, and nothing else that someone has put among them.
-fn entries(directory: &Path) -> impl Iterator<Item = DirEntry> + use<> {
-    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
-    entries.filter(|entry| {
-        let name = entry.file_name();
-        name.as_encoded_bytes()
-            .split_at_checked(DIGITS)
-            .is_some_and(|(identity, rest)| {
-                identity.iter().all(u8::is_ascii_hexdigit)
-                    && (rest.is_empty() || rest.starts_with(b".draft-"))
-            })
-    })
-}
-
-/// A checkpoint that stays behind wastes room, and does no other harm.
-fn remove(entries: impl Iterator<Item = DirEntry>) {
-    for entry in entries {
-        let _ = fs::remove_file(entry.path());
     }
 }

@@ -1,6 +1,8 @@
 //! When a `Live` writes a checkpoint, and what it attaches to the state: its place in the log, and
 //! its buffer's window.
 
+use std::path::Path;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +19,8 @@ use crate::log::History;
 
 /// A checkpoint of this size is read quickly, so it is allowed however short the log is.
 const ALWAYS_ALLOWED_LEN: u64 = 256 << 10;
+
+const DAMAGED: &str = "it is damaged, or the state that a key starts from has changed";
 
 /// The first line of the attachment. The window's events follow, one on each line.
 #[derive(Serialize, Deserialize)]
@@ -40,7 +44,7 @@ pub(super) enum Occasion {
 pub(super) struct Checkpointer<E, S> {
     directory: CheckpointDir,
     codec: StateCodec<S>,
-    /// This carries the bound on `E`, which a `Live`'s `Drop` cannot have.
+    /// A function pointer, because a `Live`'s `Drop` calls it and cannot require `E: EventSourced`.
     attachment: fn(&Window<E>, Place, u64) -> Result<String, Error>,
     /// The offset in the log of the last attempt, so that one that fails is not made at every append.
     tried_at: u64,
@@ -50,39 +54,53 @@ pub(super) struct Checkpointer<E, S> {
 }
 
 impl<E, S> Checkpointer<E, S> {
-    /// Moves the empty `buffer` on to its checkpoint, if it has a sound one, and gives the place
-    /// in `log` that it has then reached. It fails if this buffer can have no checkpoints.
-    pub(super) fn open(
-        log: &History<E>,
-        buffer: &mut Buffer<E, S>,
+    /// The checkpointer for the empty `buffer`. It fails if this buffer can have no checkpoints.
+    pub(super) fn new(
+        log: &Path,
+        buffer: &Buffer<E, S>,
         options: &Checkpoints,
-    ) -> Result<(Self, Place), Error>
+    ) -> Result<Self, Error>
     where
         E: EventSourced,
         S: Immutable + Serialize + DeserializeOwned + 'static,
     {
         let codec = StateCodec::new(&buffer.fold, options, buffer.window.limits())?;
-        let directory = CheckpointDir::beside(log.absolute_path(), codec.identity());
-        let restored = directory.read().and_then(|text| {
-            let (state, attachment) = codec.decode(&text)?;
-            let (place, window) = read_attachment(attachment, log, &buffer.window)?;
-            buffer.fold.restore(state);
-            buffer.window = window;
-            Some((place, text.len() as u64))
-        });
-        let (place, len) = restored.unwrap_or_else(|| {
-            directory.discard();
-            (Place::START, 0)
-        });
-        let checkpointer = Self {
-            directory,
+        Ok(Self {
+            directory: CheckpointDir::beside(log, codec.identity()),
             codec,
             attachment: write_attachment,
-            tried_at: place.offset,
-            saved_at: place.offset,
-            len,
-        };
-        Ok((checkpointer, place))
+            tried_at: 0,
+            saved_at: 0,
+            len: 0,
+        })
+    }
+
+    /// Moves the empty `buffer` on to its checkpoint, and gives the place in `log` that it has then
+    /// reached. Without a sound checkpoint, it gives the reason.
+    pub(super) fn restore(
+        &mut self,
+        log: &History<E>,
+        buffer: &mut Buffer<E, S>,
+    ) -> Result<Place, &'static str>
+    where
+        E: EventSourced,
+    {
+        let text =
+            (self.directory.read()).ok_or("there is none for this build, fold and buffer")?;
+        let decoded = self.codec.decode(&text).ok_or(DAMAGED);
+        let restored = decoded.and_then(|(state, attachment)| {
+            let (place, window) = read_attachment(attachment, &buffer.window).ok_or(DAMAGED)?;
+            if !log.holds(place).unwrap_or(false) {
+                return Err("the log no longer has the lines that it was taken after");
+            }
+            buffer.fold.restore(state);
+            buffer.window = window;
+            Ok(place)
+        });
+        let place = restored.inspect_err(|_| self.directory.discard())?;
+        (self.tried_at, self.saved_at) = (place.offset, place.offset);
+        self.len = text.len() as u64;
+        Ok(place)
     }
 
     /// The log must grow further for a larger checkpoint, so that a large state is written seldom.
@@ -96,7 +114,7 @@ impl<E, S> Checkpointer<E, S> {
 
     /// The first half of a checkpoint, and the only one that needs the buffer.
     pub(super) fn encode(&mut self, buffer: &Buffer<E, S>, place: Place) -> Result<String, Error> {
-        // How large a refused state is stays unknown, so the next try waits for the log to double.
+        // If this fails the size stays unknown. This guess puts off the next try until the log doubles.
         (self.tried_at, self.len) = (place.offset, place.offset / 8);
         // Reading more bytes than the log has would take longer than a replay.
         let max_len = place.offset.max(ALWAYS_ALLOWED_LEN);
@@ -137,15 +155,9 @@ fn write_attachment<E: EventSourced>(
     String::from_utf8(text).map_err(refused)
 }
 
-/// Gives `None` unless `log` still has the lines that the checkpoint was taken after.
-fn read_attachment<E: EventSourced>(
-    text: &str,
-    log: &History<E>,
-    empty: &Window<E>,
-) -> Option<(Place, Window<E>)> {
+fn read_attachment<E: EventSourced>(text: &str, empty: &Window<E>) -> Option<(Place, Window<E>)> {
     let mut lines = text.lines();
     let header: Header = serde_json::from_str(lines.next()?).ok()?;
-    log.holds(header.place).ok()?.then_some(())?;
     let (decoder, mut held) = (Decoder::new(), Vec::new());
     for line in lines {
         decoder.decode(line, &mut held).ok()?;

@@ -54,6 +54,14 @@ impl Feed {
         self.change(|state| state.end = end);
     }
 
+    /// Moves on to the file that a rewrite has made.
+    pub(super) fn replace(&self, file: OpenFile, end: Place) {
+        self.change(|state| {
+            (state.file, state.end) = (file, end);
+            self.rewrites.fetch_add(1, Ordering::Release);
+        });
+    }
+
     pub(super) fn close(&self, outcome: Result<(), Error>) {
         self.change(|state| _ = state.closed.get_or_insert(outcome));
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use futures_channel::oneshot;
-use parking_lot::{Mutex, MutexGuard, ReentrantMutex};
+use parking_lot::{Mutex, ReentrantMutex};
 
 use super::checkpointer::{Checkpointer, Occasion};
 use super::feed::Feed;
@@ -18,15 +18,16 @@ use crate::error::{Error, ErrorKind};
 use crate::event::EventSourced;
 use crate::lines::Place;
 use crate::lines::file::OpenFile;
-use crate::log::Batch;
+use crate::log::{Batch, EditedCopy, Turn};
 
 type Condition<S> = Box<dyn FnMut(&S) -> bool + Send>;
+type Finished = Vec<(oneshot::Sender<Outcome>, Outcome)>;
 
 pub(super) struct Memory<E, S> {
     log: PathBuf,
     pub(super) feed: Arc<Feed>,
     /// The checkpointer, or why there is none. It is locked before `current`, never after.
-    checkpointer: Result<Mutex<Checkpointer<E, S>>, Error>,
+    checkpointer: Mutex<Result<Checkpointer<E, S>, Error>>,
     /// Users' code runs under this lock. A reentrant one knows its holder, so a call from that code
     /// can panic where it would otherwise hang.
     current: ReentrantMutex<RefCell<Current<E, S>>>,
@@ -52,9 +53,7 @@ impl<E, S> Memory<E, S> {
     ) -> Self {
         Self {
             log: file.path().to_owned(),
-            checkpointer: checkpointer
-                .map(Mutex::new)
-                .map_err(|reason| reason.in_file(file.path())),
+            checkpointer: Mutex::new(checkpointer),
             feed: Arc::new(Feed::new(file, end)),
             position: AtomicU64::new(end.position),
             panic: OnceLock::new(),
@@ -117,11 +116,14 @@ impl<E, S> Memory<E, S> {
 
     pub(super) fn checkpoint(&self) -> Result<(), Error> {
         self.assert_not_held();
-        self.save(self.checkpointer.as_ref().map_err(Error::clone)?.lock())
+        match &mut *self.checkpointer.lock() {
+            Ok(checkpointer) => self.save(checkpointer),
+            Err(reason) => Err(reason.clone().in_file(&self.log)),
+        }
     }
 
     pub(super) fn checkpoint_if_due(&self, occasion: Occasion) {
-        if let Ok(checkpointer) = self.checkpointer.as_ref().map(Mutex::lock)
+        if let Ok(checkpointer) = &mut *self.checkpointer.lock()
             && checkpointer.is_due(self.locked(|current| current.end), occasion)
         {
             // Without a checkpoint the next open is slower, and that is no reason to fail a record.
@@ -129,7 +131,7 @@ impl<E, S> Memory<E, S> {
         }
     }
 
-    fn save(&self, mut checkpointer: MutexGuard<'_, Checkpointer<E, S>>) -> Result<(), Error> {
+    fn save(&self, checkpointer: &mut Checkpointer<E, S>) -> Result<(), Error> {
         let text = self.locked(|current| {
             self.check()?;
             checkpointer.encode(&current.buffer, current.end)
@@ -155,35 +157,60 @@ impl<E: EventSourced + Send, S: Send + 'static> Memory<E, S> {
 
     /// Takes the next batch of the log, which ends at `end`.
     fn apply(&self, events: Vec<E>, end: Place) {
-        let mut finished = Vec::new();
-        self.locked(|current| {
-            if self.check().is_err() {
-                return;
-            }
-            match catch_unwind(AssertUnwindSafe(|| current.buffer.extend(events))) {
-                Ok(()) => current.end = end,
-                Err(panic) => drop(self.panic.set(panic_message(&*panic).to_owned())),
+        let finished = self.locked(|current| {
+            if self.check().is_ok() {
+                match catch_unwind(AssertUnwindSafe(|| current.buffer.extend(events))) {
+                    Ok(()) => current.end = end,
+                    Err(panic) => drop(self.panic.set(panic_message(&*panic).to_owned())),
+                }
             }
             self.position.store(current.end.position, Ordering::Release);
-            for (mut condition, waiter) in std::mem::take(&mut current.watchers) {
-                if waiter.is_canceled() {
-                    continue;
-                }
-                match self.outcome(current, &mut condition) {
-                    Some(outcome) => finished.push((waiter, outcome)),
-                    None => current.watchers.push((condition, waiter)),
-                }
-            }
+            self.take_finished(current)
         });
         match self.check() {
             Ok(()) => self.feed.advance(end),
             lost => self.feed.close(lost),
         }
-        // A waiter's task may run at once, so the lock must be free by now.
-        for (waiter, outcome) in finished {
-            drop(waiter.send(outcome));
-        }
+        wake(finished);
         self.checkpoint_if_due(Occasion::Append);
+    }
+
+    /// Puts a rewritten log in the old one's place, with the buffer that has seen it.
+    pub(super) fn replace(
+        &self,
+        turn: &mut Turn<'_>,
+        copy: EditedCopy,
+        buffer: Buffer<E, S>,
+        new_checkpointer: Result<Checkpointer<E, S>, Error>,
+    ) -> Result<(), Error> {
+        // With this lock held, the old state cannot be saved after its checkpoints are removed.
+        let mut checkpointer = self.checkpointer.lock();
+        let (file, end) = (copy.file.clone(), copy.end);
+        turn.install(copy)?;
+        *checkpointer = new_checkpointer;
+        let finished = self.locked(|current| {
+            (current.buffer, current.end) = (buffer, end);
+            self.take_finished(current)
+        });
+        drop(checkpointer);
+        self.feed.replace(file, end);
+        wake(finished);
+        Ok(())
+    }
+
+    /// Tries each watcher's condition, and takes out those whose wait is over.
+    fn take_finished(&self, current: &mut Current<E, S>) -> Finished {
+        let mut finished = Vec::new();
+        for (mut condition, waiter) in std::mem::take(&mut current.watchers) {
+            if waiter.is_canceled() {
+                continue;
+            }
+            match self.outcome(current, &mut condition) {
+                Some(outcome) => finished.push((waiter, outcome)),
+                None => current.watchers.push((condition, waiter)),
+            }
+        }
+        finished
     }
 
     pub(super) fn watch(&self, mut condition: Condition<S>) -> Until<'_> {
@@ -209,6 +236,13 @@ impl<E: EventSourced + Send, S: Send + 'static> Memory<E, S> {
         let met = catch_unwind(AssertUnwindSafe(|| condition(current.buffer.state())));
         met.map(|met| met.then_some(Ok(current.end.position)))
             .transpose()
+    }
+}
+
+/// A waiter's task may run at once, so the buffer must not be locked during this.
+fn wake(finished: Finished) {
+    for (waiter, outcome) in finished {
+        drop(waiter.send(outcome));
     }
 }
 

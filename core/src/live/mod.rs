@@ -6,6 +6,7 @@ mod checkpointer;
 mod decide;
 mod feed;
 mod memory;
+mod rewrite;
 mod subscription;
 mod until;
 
@@ -31,7 +32,7 @@ use crate::error::{Error, ErrorKind};
 use crate::event::EventSourced;
 use crate::immutable::Immutable;
 use crate::lines::Place;
-use crate::log::{Append, Batch, History, Log, SyncWhen, TornTail};
+use crate::log::{Append, Batch, History, Log, SyncWhen, TornTail, side_files};
 
 /// A [`Log`] and a [`Buffer`] that has seen all of it: record an event in one call, and read the
 /// state from memory.
@@ -64,8 +65,13 @@ use crate::log::{Append, Batch, History, Log, SyncWhen, TornTail};
 pub struct Live<E, S = ()> {
     log: Log<E>,
     memory: Arc<Memory<E, S>>,
+    new_checkpointer: NewCheckpointer<E, S>,
     resumed_at: u64,
 }
+
+/// Gives the checkpointer for an empty buffer, or the reason why there is none.
+type NewCheckpointer<E, S> =
+    Box<dyn Fn(&Buffer<E, S>) -> Result<Checkpointer<E, S>, Error> + Send + Sync>;
 
 impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
     /// Opens or creates the log at `path`, and replays all of it into `buffer`.
@@ -87,17 +93,15 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
     /// Those of [`replay`](Live::replay).
     pub fn resume(
         log: Log<E>,
-        mut buffer: Buffer<E, S>,
+        buffer: Buffer<E, S>,
         checkpoints: Checkpoints,
     ) -> Result<Self, Error>
     where
         S: Immutable + Serialize + DeserializeOwned,
     {
-        prepare(&log, &buffer)?;
-        match Checkpointer::open(&log, &mut buffer, &checkpoints) {
-            Ok((checkpointer, place)) => Self::catch_up(log, buffer, place, Ok(checkpointer)),
-            Err(reason) => Self::catch_up(log, buffer, Place::START, Err(reason)),
-        }
+        let path = log.absolute_path().to_owned();
+        let new_checkpointer = move |buffer: &_| Checkpointer::new(&path, buffer, &checkpoints);
+        Self::catch_up(log, buffer, Box::new(new_checkpointer))
     }
 
     /// As [`open`](Live::open), for a log that was opened with options.
@@ -108,17 +112,26 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
     /// panics, the error is [`Poisoned`](ErrorKind::Poisoned), with the panic's message and the
     /// event's [position](Error::position).
     pub fn replay(log: Log<E>, buffer: Buffer<E, S>) -> Result<Self, Error> {
-        prepare(&log, &buffer)?;
-        let reason = checkpoint::refused("only `Live::resume` keeps them");
-        Self::catch_up(log, buffer, Place::START, Err(reason))
+        let no_checkpointer = |_: &_| Err(checkpoint::refused("only `Live::resume` keeps them"));
+        Self::catch_up(log, buffer, Box::new(no_checkpointer))
     }
 
     fn catch_up(
         log: Log<E>,
         mut buffer: Buffer<E, S>,
-        start: Place,
-        checkpointer: Result<Checkpointer<E, S>, Error>,
+        new_checkpointer: NewCheckpointer<E, S>,
     ) -> Result<Self, Error> {
+        check_empty(&buffer, log.path())?;
+        // Checkpoints hold events, which must not outlive a log that was deleted.
+        if log.position() == 0 {
+            let _ = side_files::checkpoints(log.absolute_path()).and_then(side_files::remove);
+        }
+        let mut checkpointer = new_checkpointer(&buffer);
+        let restored = match &mut checkpointer {
+            Ok(checkpointer) => checkpointer.restore(&log, &mut buffer),
+            Err(reason) => Err(reason.message()),
+        };
+        let start = restored.unwrap_or(Place::START);
         let end = log.end();
         // Counting the events is enough to find the position of one that makes a step panic.
         let (mut driver, mut taken) = (log.driver_after(start)?, 0);
@@ -148,6 +161,7 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
         Ok(Self {
             log,
             memory,
+            new_checkpointer,
             resumed_at: start.position,
         })
     }
@@ -340,7 +354,7 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
 }
 
 impl<E, S> Live<E, S> {
-    /// How many of the log's lines the state has seen.
+    /// The position in the log that the state has reached.
     pub fn position(&self) -> u64 {
         self.memory.position()
     }
@@ -371,14 +385,10 @@ impl<E, S> Live<E, S> {
     }
 }
 
-fn prepare<E: EventSourced, S>(log: &Log<E>, buffer: &Buffer<E, S>) -> Result<(), Error> {
+fn check_empty<E: EventSourced, S>(buffer: &Buffer<E, S>, log: &Path) -> Result<(), Error> {
     if buffer.is_poisoned() || !matches!(buffer.events(), Ok([])) {
         let message = "the buffer already has events: give `Live` an empty one, and record them";
-        return Err(Error::new(ErrorKind::Refused, message).in_file(log.path()));
-    }
-    // Checkpoints hold events, which must not outlive a log that was deleted.
-    if log.position() == 0 {
-        checkpoint_dir::clear(log.absolute_path());
+        return Err(Error::new(ErrorKind::Refused, message).in_file(log));
     }
     Ok(())
 }

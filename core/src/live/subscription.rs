@@ -181,7 +181,7 @@ fn driver_after<E: EventSourced>(log: &Snapshot, token: ResumeToken) -> Result<D
 /// A rewrite keeps positions and changes checksums, so the bare position is best. But among several
 /// events that share a position, only the whole token says which comes next.
 fn restart_point<E>(driver: &Driver<E>, token: ResumeToken) -> ResumeToken {
-    match driver.events.is_empty() {
+    match driver.events.is_empty() && !driver.source.shares_position_with_next() {
         true => token.position.into(),
         false => token,
     }

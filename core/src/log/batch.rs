@@ -58,7 +58,7 @@ impl Batch {
         Ok(batch)
     }
 
-    pub(super) fn sync() -> Batch {
+    pub(crate) fn sync() -> Batch {
         Batch {
             sync: SyncWhen::Now,
             ..Batch::default()

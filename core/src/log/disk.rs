@@ -10,6 +10,7 @@ pub(super) trait Disk: Send + Sync {
     fn write(&self, file: &File, bytes: &[u8], offset: u64) -> io::Result<()>;
     fn truncate(&self, file: &File, len: u64) -> io::Result<()>;
     fn sync(&self, file: &File) -> io::Result<()>;
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
     fn sync_name(&self, path: &Path) -> io::Result<()>;
 }
 
@@ -43,6 +44,10 @@ impl Disk for System {
 
     fn sync(&self, file: &File) -> io::Result<()> {
         file.sync_data()
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        std::fs::rename(from, to)
     }
 
     fn sync_name(&self, path: &Path) -> io::Result<()> {

@@ -30,8 +30,10 @@ mod identity;
 mod open;
 mod pool;
 mod queue;
+mod rewrite;
 mod salvage;
 mod seek;
+pub(crate) mod side_files;
 mod writer;
 
 use std::fmt;
@@ -47,6 +49,7 @@ pub use history::History;
 pub use open::Options;
 use queue::Queue;
 pub(crate) use queue::{Append, Turn};
+pub(crate) use rewrite::{EditedCopy, Retired};
 pub use salvage::Salvage;
 pub(crate) use salvage::salvage;
 pub(crate) use seek::seek;
@@ -180,7 +183,7 @@ impl<E: EventSourced> Log<E> {
 }
 
 impl<E> Log<E> {
-    /// How many lines the log has.
+    /// The position of the last line that was appended. Until a rewrite, that is a count of lines.
     pub fn position(&self) -> u64 {
         self.end().position
     }

@@ -104,7 +104,7 @@ impl Options {
             file: file.clone(),
             identity,
             disk,
-            _lock: lock,
+            lock,
             fsync: !self.waive_fsync,
             end,
             synced,
@@ -148,11 +148,14 @@ fn verify<E: EventSourced>(file: &OpenFile, tail: &Tail) -> Result<(Place, Place
     if lines.advance()? {
         decode(&lines, &decoder, &mut events)?;
     }
+    // The history may end in a placeholder, which was checked above and not given as a line.
+    let (offset, path) = (tail.committed, file.path());
+    let end = file.boundary_at(offset).in_file(path)?.place();
     Ok((
         synced,
-        Place {
-            offset: tail.committed,
+        end.unwrap_or(Place {
+            offset,
             ..last.place
-        },
+        }),
     ))
 }

@@ -245,6 +245,13 @@ impl Turn<'_> {
         outcome
     }
 
+    /// Shows readers the writer's new file.
+    pub(super) fn publish_file(&mut self) {
+        let (file, end) = (self.writer().file.clone(), self.writer().end);
+        let mut state = self.queue.state.lock();
+        (state.file, state.end) = (file, end);
+    }
+
     fn answer(&mut self, reply: Reply, outcome: Result<u64, Error>) {
         match reply.is_async {
             true => self.async_replies.push((reply, outcome)),

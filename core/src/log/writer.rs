@@ -24,7 +24,7 @@ pub(super) struct Writer {
     pub(super) file: OpenFile,
     pub(super) identity: Identity,
     pub(super) disk: Box<dyn Disk>,
-    pub(super) _lock: WriterLock,
+    pub(super) lock: WriterLock,
     pub(super) fsync: bool,
     /// The end of what was acknowledged. Between commits, only a torn tail can follow it.
     pub(super) end: Place,
@@ -67,7 +67,7 @@ impl Writer {
         outcomes.unwrap_or_else(|error| batches.map(|_| Err(error.clone())).collect())
     }
 
-    fn check_file(&self) -> Result<(), Error> {
+    pub(super) fn check_file(&self) -> Result<(), Error> {
         let file = &self.file;
         if let Health::Poisoned(reason) = &self.health {
             let message =
@@ -163,6 +163,7 @@ impl Writer {
             time,
             rest,
             synced: self.synced.position,
+            events_here: None,
             checksum: end.digest,
         };
         key.checksum = key.seal(object, buffer);

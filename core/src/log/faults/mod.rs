@@ -1,5 +1,6 @@
 //! The log on a disk that fills up, fails to sync and loses power.
 
+mod rewrite;
 mod sim;
 mod unsynced;
 
@@ -56,7 +57,12 @@ fn reboot(bytes: &[u8]) -> Vec<Event> {
     let log = open(&path, &Sim::new(&path));
     let events = all(&log);
     assert_eq!(read_only, events);
-    assert_eq!(log.append(&said(0, 0)).unwrap(), events.len() as u64 + 1);
+    // Only a rewrite, which writes format 2, leaves positions that have no event.
+    let position = match bytes.windows(9).any(|it| it == b"\"_log\":[2") {
+        true => log.position(),
+        false => events.len() as u64,
+    };
+    assert_eq!(log.append(&said(0, 0)).unwrap(), position + 1);
     assert_eq!(jsonl::read::<Event>(&path).unwrap()[..events.len()], events);
     events
 }

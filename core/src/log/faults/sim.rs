@@ -1,14 +1,15 @@
 //! A disk that tells written bytes from synced ones.
 //!
-//! The real file plays the page cache, and a vector plays the platter.
+//! The real file stands for the page cache, and a vector for the platter: what a power cut leaves.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use fastrand::Rng;
+use same_file::Handle;
 
 use crate::log::disk::{Disk, System};
 
@@ -26,6 +27,9 @@ pub(super) struct State {
     /// Syncs fail once this many more have succeeded.
     pub(super) syncs_left: Option<usize>,
     pub(super) truncate_fails: bool,
+    pub(super) rename_fails: bool,
+    /// What has been synced of the draft of a rewrite.
+    synced_draft: Vec<u8>,
     pub(super) syncs: usize,
     pub(super) written: usize,
     /// The platter after each change, for cutting the power in the middle of a call.
@@ -38,6 +42,8 @@ pub(super) struct State {
 pub(super) struct Platter {
     synced: Vec<u8>,
     named: bool,
+    /// The file that a rename has replaced. It may come back until the directory is synced.
+    replaced: Option<Box<Platter>>,
     /// Every content that each sector has had since the last sync.
     dirty: BTreeMap<usize, Vec<Vec<u8>>>,
     /// Every length that the file has had since the last sync.
@@ -47,11 +53,17 @@ pub(super) struct Platter {
 impl Platter {
     /// The file if nothing unsynced survives, or `None` if even its name is lost.
     pub(super) fn worst_cut(&self) -> Option<Vec<u8>> {
-        self.named.then(|| self.synced.clone())
+        match &self.replaced {
+            Some(old) => old.worst_cut(),
+            None => self.named.then(|| self.synced.clone()),
+        }
     }
 
     /// The file if some of the unsynced sectors and lengths survive.
     pub(super) fn random_cut(&self, rng: &mut Rng) -> Vec<u8> {
+        if let Some(old) = self.replaced.as_ref().filter(|_| rng.bool()) {
+            return old.random_cut(rng);
+        }
         let mut bytes = self.synced.clone();
         let len = rng.choice(&self.lengths).map_or(bytes.len(), |&len| len);
         let len = if len > bytes.len() && rng.u8(..4) == 0 {
@@ -103,6 +115,10 @@ impl Sim {
 }
 
 impl State {
+    fn is_draft(&self, file: &File) -> bool {
+        Handle::from_file(file.try_clone().unwrap()).ok() != Handle::from_path(&self.path).ok()
+    }
+
     fn changed(&mut self, start: usize, end: usize) {
         let cache = fs::read(&self.path).unwrap();
         for sector in start / SECTOR..end.div_ceil(SECTOR) {
@@ -129,7 +145,9 @@ impl Disk for Sim {
         });
         System.write(file, &bytes[..room], offset)?;
         state.written += room;
-        state.changed(start, start + room);
+        if !state.is_draft(file) {
+            state.changed(start, start + room);
+        }
         if room < bytes.len() {
             Err(io::ErrorKind::StorageFull.into())
         } else {
@@ -147,18 +165,24 @@ impl Disk for Sim {
         Ok(())
     }
 
-    fn sync(&self, file: &File) -> io::Result<()> {
+    fn sync(&self, mut file: &File) -> io::Result<()> {
         let before_sync = self.state().before_sync.clone();
         before_sync.inspect(|hook| hook());
         let mut state = self.state();
         state.syncs += 1;
         // Linux counts the sectors as clean whether or not the write succeeded.
-        let dirty = std::mem::take(&mut state.platter.dirty);
+        let is_draft = state.is_draft(file);
+        let dirty = (!is_draft).then(|| std::mem::take(&mut state.platter.dirty));
         match &mut state.syncs_left {
             Some(0) => return Err(io::Error::other("the sync failed")),
             Some(left) => *left -= 1,
             None => {}
         }
+        let Some(dirty) = dirty else {
+            state.synced_draft.clear();
+            file.rewind()?;
+            return file.read_to_end(&mut state.synced_draft).map(drop);
+        };
         for (sector, mut contents) in dirty {
             put(&mut state.platter.synced, sector, &contents.pop().unwrap());
         }
@@ -170,8 +194,24 @@ impl Disk for Sim {
         Ok(())
     }
 
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let state = &mut *self.state();
+        if state.rename_fails {
+            return Err(io::Error::other("the rename failed"));
+        }
+        fs::rename(from, to)?;
+        state.platter = Platter {
+            synced: std::mem::take(&mut state.synced_draft),
+            replaced: Some(Box::new(std::mem::take(&mut state.platter))),
+            ..Platter::default()
+        };
+        state.moments.push(state.platter.clone());
+        Ok(())
+    }
+
     fn sync_name(&self, _path: &Path) -> io::Result<()> {
-        self.state().platter.named = true;
+        let platter = &mut self.state().platter;
+        (platter.named, platter.replaced) = (true, None);
         Ok(())
     }
 }

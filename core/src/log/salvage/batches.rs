@@ -1,6 +1,6 @@
 //! Puts the intact lines of a damaged log together into whole batches, each of them once.
 //!
-//! A key says how many lines of its batch follow, but not how many came before. So the hard part is
+//! A key says where its batch ends, but not where it began. So the hard part is
 //! to tell whether a line starts a batch when the line before it is lost.
 
 use std::collections::BTreeMap;
@@ -85,17 +85,18 @@ impl Batches {
     /// Takes the next intact line, and gives the batch that it completes, if any.
     pub(super) fn push(&mut self, line: KeyedLine) -> Vec<KeyedLine> {
         let (key, last) = (line.key, self.last);
-        let in_open = self.open.first().and_then(|first| {
-            let index = key.position.checked_sub(first.key.position)?;
-            self.open.get(usize::try_from(index).ok()?)
-        });
-        if in_open.is_some_and(|earlier| earlier.key == key) {
+        let earlier = (self.open).partition_point(|open| open.key.position < key.position);
+        if self.open[earlier..].iter().any(|open| open.key == key) {
             self.list(&line, ErrorKind::Damage, REPEATED);
             return Vec::new();
         }
-        let is_next = key.position == last.position + 1;
-        let is_linked = is_next && line.follows(last.checksum);
-        if !(is_next && key.rest + 1 == last.rest && key.time == last.time) {
+        // After a rewrite positions can have gaps, and only the checksum shows that none is a loss.
+        let follows_last = line.follows(last.checksum);
+        let is_next =
+            key.position == last.position + 1 || key.events_here.is_some() && follows_last;
+        let is_linked = is_next && follows_last;
+        let has_same_end = key.position + key.rest == last.position + last.rest;
+        if !(is_next && has_same_end && key.time == last.time) {
             self.drop_open(ErrorKind::Damage, INCOMPLETE);
             self.has_start = is_linked && last.rest == 0 || self.starts_batch(&line);
         }

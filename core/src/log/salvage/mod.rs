@@ -134,7 +134,7 @@ impl<E: EventSourced, R: Read> Salvager<E, R> {
             return Ok(());
         }
         let format = key::format_of(text.as_bytes());
-        if let Some(format @ 2..) = format {
+        if let Some(format) = format.filter(|&format| format > key::NEWEST_FORMAT) {
             // A later format is not damage, and this release cannot carry it over.
             return Err(self.lines.line_error(&LineError::NewerFormat(format)));
         }
@@ -176,10 +176,17 @@ impl<E: EventSourced, R: Read> Salvager<E, R> {
             number: self.lines.number(),
             offset: self.lines.offset() - text.len() as u64,
         };
-        let batch = self.batches.push(line);
+        let mut batch = self.batches.push(line);
         let synced = self.output.position;
-        for line in batch {
-            self.output.write_keyed(&line.object(), line.key, synced)?;
+        // The new file has no gaps between positions, so it needs nothing of format 2.
+        batch.retain(|line| !line.key.is_placeholder());
+        for (line, rest) in batch.iter().zip((0..batch.len() as u64).rev()) {
+            let key = LogKey {
+                rest,
+                events_here: None,
+                ..line.key
+            };
+            self.output.write_keyed(&line.object(), key, synced)?;
         }
         Ok(true)
     }
@@ -215,11 +222,8 @@ impl Output {
             self.draft.write(text.as_bytes())?;
             return self.draft.write(b"\n");
         };
-        // No plain line may follow one that has a key, and only an object can take a key.
-        let object = match text.starts_with('{') {
-            true => text.to_owned(),
-            false => format!("{{{text}:null}}"),
-        };
+        // No plain line may follow one that has a key.
+        let object = key::as_object(text);
         let key = LogKey {
             time,
             ..LogKey::default()
