@@ -30,6 +30,7 @@
 //! | To | Use |
 //! | --- | --- |
 //! | Read and write files of events | [`jsonl`] |
+//! | Keep a state for each file in a folder of logs | [`Scan`] |
 //! | Fail the build on an edit that would break stored events | [`lock`] |
 //! | Append durably | [`Log`] |
 //! | Keep recent events, and a state that has seen them all | [`Buffer`] |
@@ -46,6 +47,8 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `std` (default) | Everything that touches files. The derives, folds and `Buffer` need only `alloc` |
+//! | `scan` (default) | [`Scan`] |
+//! | `gzip`, `zstd` (default) | Every reader takes files that are compressed in that way |
 //! | `inspect` | A command-line inspector for your own logs |
 //! | `bytes`, `chrono`, `indexmap`, `jiff`, `rust_decimal`, `time`, `uuid` | [`Immutable`](trait@Immutable) for that crate's types |
 
@@ -78,6 +81,8 @@ pub mod lock;
 pub mod log;
 #[cfg(not(doctest))]
 pub mod manual;
+#[cfg(feature = "scan")]
+pub mod scan;
 pub mod schema;
 mod shape;
 #[cfg(feature = "std")]
@@ -149,6 +154,8 @@ pub use crate::event::upcast::UpcastError;
 pub use crate::event::{EventSourced, Record, Unknown, View};
 pub use crate::fold::{Events, Fold, IntoFold, Step};
 pub use crate::immutable::Immutable;
+#[cfg(feature = "scan")]
+pub use crate::scan::Scan;
 #[cfg(feature = "std")]
 pub use crate::{
     checkpoint::Checkpoints,

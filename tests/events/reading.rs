@@ -252,12 +252,12 @@ fn a_wrong_shape_is_located() {
         ),
         (r#"{"type":"add","v":0,"n":1}"#, Some("add"), None, "v"),
         (
-            r#"{"type":"said","v":"2","text":"a","loud":true}"#,
+            r#"{"type":"said","v":"two","text":"a","loud":true}"#,
             Some("said"),
             None,
             "v",
         ),
-        (r#"{"type":"add","v":1.0,"n":1}"#, Some("add"), None, "v"),
+        (r#"{"type":"add","v":1.5,"n":1}"#, Some("add"), None, "v"),
         (
             r#"{"type":"add","v":1,"v":1,"n":1}"#,
             Some("add"),

@@ -22,36 +22,15 @@ fn line_ends_marks_and_blank_lines_change_nothing() {
 
 #[test]
 fn other_formats_are_named() {
-    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| -> Vec<u8> {
-        text.encode_utf16().flat_map(bytes).collect()
-    };
-    refused(format!("[{A},{B}]"), Damage, 1, "found a JSON array");
+    let utf16: Vec<u8> = A.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    refused(utf16, Damage, 1, "found UTF-16 without a byte order mark");
+    refused(format!("{A}\n[{A},{B}]"), Damage, 2, "found a JSON array");
     refused(
-        format!("[\n  {A},\n  {B}\n]\n"),
+        format!("{A}\n{{\n  \"n\": 1\n}}\n"),
         Damage,
-        1,
-        "found a JSON array",
-    );
-    refused(
-        "{\n  \"type\": \"add\",\n  \"n\": 1\n}\n",
-        Damage,
-        1,
+        2,
         "pretty-printed",
     );
-    for mark in ["\u{feff}", ""] {
-        refused(
-            utf16(&format!("{mark}{A}\r\n"), u16::to_le_bytes),
-            Damage,
-            1,
-            "found UTF-16",
-        );
-        refused(
-            utf16(&format!("{mark}{A}\n"), u16::to_be_bytes),
-            Damage,
-            1,
-            "found UTF-16",
-        );
-    }
     refused(format!("```json\n{A}\n```\n"), Damage, 1, "code fence");
     refused(
         format!("{A}\nCompiling foo\n"),
@@ -84,17 +63,10 @@ fn a_last_line_cut_at_any_byte_is_an_error() {
 fn damage_is_an_error_also_in_a_kind_that_the_fold_skips() {
     let said = r#"{"type":"say","text":"hi"}"#;
     refused(
-        format!("{A}\n{said}{B}\n"),
-        Damage,
-        2,
-        "two records on one line",
-    );
-    refused(format!("{A}\r{B}\r"), Damage, 1, "two records on one line");
-    refused(
         format!("{A}\n{}{B}\n{B}\n", &said[..23]),
         Damage,
         2,
-        "not valid JSON",
+        "a cut-off record with another after it",
     );
     refused(
         format!("{A}\n{}\n{B}\n", &said[..23]),

@@ -1,10 +1,12 @@
 //! Lines and files: what the readers take, what they refuse, and what `write` leaves.
 
+mod forms;
 mod large;
 mod lines;
 mod reader;
 #[path = "../log/sample.rs"]
 mod sample;
+mod strays;
 mod write;
 
 use std::io::{self, Read};

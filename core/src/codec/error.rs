@@ -6,8 +6,11 @@ use core::fmt::Display;
 
 use crate::error::{Error, ErrorKind};
 
-/// The error for text that is not JSON.
-pub(super) fn syntax(error: &serde_json::Error) -> Error {
+/// The error for `text`, which is not JSON.
+pub(super) fn syntax(error: &serde_json::Error, text: &str) -> Error {
+    if let Some(error) = non_finite_number(error, text) {
+        return error;
+    }
     if error.is_eof() {
         let message = "the JSON ends in the middle of the event";
         return Error::new(ErrorKind::CutOff, message);
@@ -15,6 +18,27 @@ pub(super) fn syntax(error: &serde_json::Error) -> Error {
     let (cause, column) = (without_position(error), error.column());
     let message = format!("not valid JSON: {cause} at column {column}");
     Error::new(ErrorKind::Damage, message)
+}
+
+/// Names the value and its field, if `error` is at a `NaN` or an `Infinity`, as Python writes them.
+fn non_finite_number(error: &serde_json::Error, text: &str) -> Option<Error> {
+    let line = text.split('\n').nth(error.line().checked_sub(1)?)?;
+    let (before, rest) = line.split_at_checked(error.column().checked_sub(1)?)?;
+    let name = ["NaN", "Infinity"]
+        .into_iter()
+        .find(|name| rest.starts_with(name))?;
+    let sign = if before.ends_with('-') { "-" } else { "" };
+    let mut json = serde_json::Deserializer::from_str(text);
+    let traced = serde_path_to_error::deserialize::<_, serde_json::Value>(&mut json).err()?;
+    let field = traced
+        .path()
+        .iter()
+        .next()
+        .map(|_| traced.path().to_string());
+    let message = format!(
+        "`{sign}{name}` is not a JSON number; have the writer put `null` or a string there"
+    );
+    Some(Error::new(ErrorKind::Damage, message).in_field(field.unwrap_or_default()))
 }
 
 pub(super) fn wrong_shape(message: impl Display) -> Error {

@@ -77,7 +77,7 @@ pub(super) struct Located<'a> {
 pub(super) fn locate<'a>(schema: &'static Schema, text: &'a str) -> Result<Located<'a>, Error> {
     let object = text.trim_ascii();
     if !object.starts_with('{') {
-        serde_json::from_str::<IgnoredAny>(text).map_err(|error| syntax(&error))?;
+        serde_json::from_str::<IgnoredAny>(text).map_err(|error| syntax(&error, text))?;
         return match (
             schema.kinds.tagging,
             schema.envelope,
@@ -98,7 +98,7 @@ pub(super) fn locate<'a>(schema: &'static Schema, text: &'a str) -> Result<Locat
             ))),
         };
     }
-    let entries = object::entries(text).map_err(|error| syntax(&error))?;
+    let entries = object::entries(text).map_err(|error| syntax(&error, text))?;
     let entries = entries
         .into_iter()
         .map(|entry| {
@@ -258,17 +258,13 @@ fn version(version_key: &str, entries: &[(Entry<'_>, bool)]) -> Result<u32, Erro
         return Ok(1);
     };
     let found = entry.value.get();
-    found
-        .parse()
-        .ok()
-        .filter(|&version| version > 0)
-        .ok_or_else(|| {
-            wrong_shape(format_args!(
-                "a version is a whole number from 1, but this is {found}; \
+    text::version_number(found).ok_or_else(|| {
+        wrong_shape(format_args!(
+            "a version is a whole number from 1, but this is {found}; \
              if the key holds other data, choose another with `#[event(version_key = \"...\")]`"
-            ))
-            .in_field(version_key)
-        })
+        ))
+        .in_field(version_key)
+    })
 }
 
 fn own<'e, 'a>(entries: &'e [(Entry<'a>, bool)]) -> impl Iterator<Item = &'e Entry<'a>> {

@@ -42,4 +42,4 @@ pub(crate) use self::locate::stored_as;
 pub use self::locate::{KindAndVersion, kind_and_version};
 pub use self::names::{Names, undeclared_keys};
 #[cfg(feature = "inspect")]
-pub(crate) use self::text::replace_lone_surrogates;
+pub(crate) use self::text::{replace_lone_surrogates, version_number};

@@ -150,7 +150,8 @@ impl<'r> Heading<'r> {
     #[inline]
     pub(super) fn version<'de, A: MapAccess<'de>>(&mut self, map: &mut A) -> Result<(), A::Error> {
         if core::mem::replace(&mut self.versioned, true)
-            || map.next_value::<u32>()? != self.route.version
+            || super::text::version_number(map.next_value::<&serde_json::value::RawValue>()?.get())
+                != Some(self.route.version)
         {
             return Err(misrouted());
         }

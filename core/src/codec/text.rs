@@ -77,6 +77,18 @@ fn after_string(text: &[u8]) -> &[u8] {
         .map_or(&[], |quote| &text[quote + 1..])
 }
 
+/// The version that the JSON value `json` names. Other languages write 2 as `"2"` or `2.0` too.
+#[inline]
+pub(crate) fn version_number(json: &str) -> Option<u32> {
+    let number = json.trim_matches('"');
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, "0"));
+    let is_whole = !fraction.is_empty() && fraction.bytes().all(|digit| digit == b'0');
+    whole
+        .parse()
+        .ok()
+        .filter(|&version| is_whole && version > 0)
+}
+
 /// Replaces each `\u` escape that is half of a surrogate pair with U+FFFD.
 pub(crate) fn replace_lone_surrogates(text: &str) -> Cow<'_, str> {
     let unit = |at: usize| {

@@ -45,6 +45,9 @@ struct Details {
     message: String,
     /// The message has several lines, in which any text from an event is escaped already.
     is_report: bool,
+    /// No later line can be read, whatever the kind.
+    #[cfg(feature = "std")]
+    is_final: bool,
     #[cfg(feature = "std")]
     io: Option<Arc<io::Error>>,
     #[cfg(feature = "std")]
@@ -100,6 +103,8 @@ impl Error {
             message: message.to_string(),
             is_report: false,
             #[cfg(feature = "std")]
+            is_final: false,
+            #[cfg(feature = "std")]
             io: None,
             #[cfg(feature = "std")]
             path: None,
@@ -148,7 +153,7 @@ impl Error {
         self.0.io.as_deref()
     }
 
-    /// Converts an `io::Error`. Code that has to return one reports a changed file by wrapping an
+    /// Converts an `io::Error`. Code that has to return one reports a changed file or a bad archive by wrapping an
     /// `Error` in it, and this unwraps that again.
     pub(crate) fn io(error: io::Error) -> Self {
         let wrapped = error.get_ref().and_then(|inner| inner.downcast_ref());
@@ -172,7 +177,13 @@ impl Error {
 
     /// Whether the input itself failed, so that no later line can be read either.
     pub(crate) fn ends_reading(&self) -> bool {
-        matches!(self.kind(), ErrorKind::Io | ErrorKind::FileChanged)
+        self.0.is_final || matches!(self.kind(), ErrorKind::Io | ErrorKind::FileChanged)
+    }
+
+    /// This error as the failure of a reader, which [`Error::io`] unwraps. It ends reading.
+    pub(crate) fn into_io(mut self) -> io::Error {
+        self.0.is_final = true;
+        io::Error::other(self)
     }
 }
 

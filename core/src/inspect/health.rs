@@ -40,12 +40,11 @@ pub(super) fn stats<E: EventSourced>(
     let (mut rows, mut total) = (BTreeMap::<_, Tally>::new(), Tally::default());
     let driver = &mut source.driver;
     while driver.advance().map_err(unreadable)? {
-        let text = driver.source.text();
+        let text = driver.text();
         let KindAndVersion { kind, version } = match codec::kind_and_version::<E>(text) {
             Ok(stored) => stored,
             Err(error) => {
-                let error = driver.source.locate(error);
-                driver.bad_line(error).map_err(unreadable)?;
+                driver.undecodable(error).map_err(unreadable)?;
                 continue;
             }
         };

@@ -5,13 +5,14 @@
 
 use std::io::Read;
 use std::iter;
+use std::ops::Range;
 use std::time::{Duration, SystemTime};
 
 use crate::codec::{Decoder, StoredLine};
 use crate::error::Error;
 use crate::event::{EventSourced, Record};
 use crate::fold::Fold;
-use crate::lines::Lines;
+use crate::lines::{Lines, glued};
 
 /// Where a [`Driver`] gets its lines.
 pub(crate) trait LineSource {
@@ -37,7 +38,7 @@ impl<R: Read> LineSource for Lines<R> {
     }
 }
 
-/// What the owner of a [`Driver`] hears of besides events.
+/// Receives what a [`Driver`] has to report besides events.
 pub(crate) trait Listener {
     /// Returns the error to stop reading, or `Ok` to go on with the next line.
     fn bad_line(&mut self, error: Error) -> Result<(), Error>;
@@ -70,7 +71,9 @@ pub(crate) struct Driver<E, S = Lines, L = Option<fn(Error)>> {
     pub(crate) until: u64,
     pub(crate) one_thread: bool,
     pub(super) decoder: Decoder<E>,
-    /// The error that `next_event` ended with, which no later call may hide.
+    /// While a line with several records is taken apart, where the current one is in it.
+    pub(super) part: Option<Range<usize>>,
+    /// The error that `next_event` ended with. Every later call gives it again.
     failed: Option<Error>,
 }
 
@@ -84,6 +87,7 @@ impl<E: EventSourced, S> Driver<E, S> {
             until: u64::MAX,
             one_thread: false,
             decoder: Decoder::new(),
+            part: None,
             failed: None,
         }
     }
@@ -101,6 +105,7 @@ impl<E: EventSourced, S> Driver<E, S> {
             until: self.until,
             one_thread: self.one_thread,
             decoder: self.decoder,
+            part: self.part,
             failed: self.failed,
         }
     }
@@ -110,6 +115,12 @@ impl<E: EventSourced, S: LineSource, L: Listener> Driver<E, S, L> {
     #[inline]
     pub(crate) fn position(&self) -> u64 {
         self.source.lines().position()
+    }
+
+    /// The text of the current line, or of the current record if the line has several.
+    #[inline]
+    pub(crate) fn text(&self) -> &str {
+        text_of(self.source.lines(), self.part.as_ref())
     }
 
     /// The current line.
@@ -122,7 +133,7 @@ impl<E: EventSourced, S: LineSource, L: Listener> Driver<E, S, L> {
         StoredLine {
             time: millis.and_then(|millis| SystemTime::UNIX_EPOCH.checked_add(millis)),
             number: lines.number(),
-            ..StoredLine::new(lines.text(), lines.position())
+            ..StoredLine::new(self.text(), lines.position())
         }
     }
 
@@ -130,6 +141,12 @@ impl<E: EventSourced, S: LineSource, L: Listener> Driver<E, S, L> {
     /// called again, to go on with the line after.
     #[inline]
     pub(crate) fn advance(&mut self) -> Result<bool, Error> {
+        if let Some(part) = &self.part {
+            self.part = glued::next_record(self.source.lines().text(), part.end);
+            if self.part.is_some() {
+                return Ok(true);
+            }
+        }
         while self.position() < self.until || self.source.lines().shares_position_with_next() {
             match self.source.advance() {
                 Ok(true) if self.position() <= self.after => {}
@@ -148,12 +165,28 @@ impl<E: EventSourced, S: LineSource, L: Listener> Driver<E, S, L> {
     pub(crate) fn next_line(&mut self) -> Result<bool, Error> {
         self.events.clear();
         while self.advance()? {
-            match decode(self.source.lines(), &self.decoder, &mut self.events) {
+            let lines = self.source.lines();
+            let text = text_of(lines, self.part.as_ref());
+            match decode_text(lines, text, &self.decoder, &mut self.events) {
                 Ok(()) => return Ok(true),
-                Err(error) => self.bad_line(error)?,
+                Err(error) => self.undecodable(error)?,
             }
         }
         Ok(false)
+    }
+
+    /// Deals with the failure to decode the current [`text`](Driver::text).
+    ///
+    /// If that is several records, `advance` gives them next, one at a time and all at the line's
+    /// position. Looking for them only now costs ordinary lines nothing.
+    #[cold]
+    pub(crate) fn undecodable(&mut self, error: Error) -> Result<(), Error> {
+        if self.part.is_none() && glued::can_split(self.text()) {
+            self.part = Some(0..0);
+            return Ok(());
+        }
+        let error = self.source.lines().locate_in(self.text(), error);
+        self.bad_line(error)
     }
 
     /// Lets the listener decide about a line that cannot be read, unless the input itself failed.
@@ -209,9 +242,14 @@ impl<E: EventSourced, S: LineSource, L: Listener> Driver<E, S, L> {
 impl<E: EventSourced + Send, R: Read, L: Listener> Driver<E, Lines<R>, L> {
     /// Feeds `fold` the remaining events. Kinds that it does not read are checked and not decoded.
     pub(crate) fn fold<T>(mut self, mut fold: Fold<E, T>) -> Result<T, Error> {
-        self.decoder = Decoder::for_fold(&fold);
-        self.drain(|events| fold.extend_from_slice(events))?;
+        self.feed(&mut fold)?;
         Ok(fold.into_state())
+    }
+
+    /// As [`fold`](Driver::fold), for a caller that then asks the cursor where it stopped.
+    pub(crate) fn feed<T>(&mut self, fold: &mut Fold<E, T>) -> Result<(), Error> {
+        self.decoder = Decoder::for_fold(fold);
+        self.drain(|events| fold.extend_from_slice(events))
     }
 
     /// Gives `sink` the remaining events, in order and some at a time. Those that it leaves in the
@@ -243,10 +281,27 @@ pub(crate) fn decode<E: EventSourced>(
     decoder: &Decoder<E>,
     out: &mut Vec<E>,
 ) -> Result<(), Error> {
-    let decoded = if lines.is_checksummed() {
-        decoder.decode_checksummed(lines.text(), out)
+    decode_text(lines, lines.text(), decoder, out).map_err(|error| lines.locate(error))
+}
+
+#[inline]
+fn decode_text<E: EventSourced>(
+    lines: &Lines<impl Read>,
+    text: &str,
+    decoder: &Decoder<E>,
+    out: &mut Vec<E>,
+) -> Result<(), Error> {
+    if lines.is_checksummed() {
+        decoder.decode_checksummed(text, out)
     } else {
-        decoder.decode(lines.text(), out)
-    };
-    decoded.map_err(|error| lines.locate(error))
+        decoder.decode(text, out)
+    }
+}
+
+#[inline]
+fn text_of<'a>(lines: &'a Lines<impl Read>, part: Option<&Range<usize>>) -> &'a str {
+    match part {
+        Some(part) => &lines.text()[part.clone()],
+        None => lines.text(),
+    }
 }

@@ -30,7 +30,8 @@ impl<E: EventSourced + Send, R: Read, L: Listener> Driver<E, Lines<R>, L> {
         &mut self,
         sink: &mut impl FnMut(&mut Vec<E>),
     ) -> Result<(), Error> {
-        let may_split = !self.one_thread && (self.after, self.until) == (0, u64::MAX);
+        let may_split =
+            !self.one_thread && self.part.is_none() && (self.after, self.until) == (0, u64::MAX);
         let chunks = Chunks::left_of(&self.source);
         let Some(chunks) = chunks.filter(|chunks| may_split && chunks.count() >= MIN_CHUNKS) else {
             return Ok(());
@@ -72,9 +73,9 @@ impl<E: EventSourced + Send, R: Read, L: Listener> Driver<E, Lines<R>, L> {
     }
 }
 
-/// The work of one thread. The vectors that it gives away come back through `spent` to be emptied,
-/// because freeing is far cheaper on the thread that allocated. Each one that comes back lets one
-/// more chunk be decoded.
+/// The work of one thread. It sends each chunk's events in a vector, which comes back through
+/// `spent` to be emptied, because freeing is far cheaper on the thread that allocated. Each vector
+/// that comes back lets one more chunk be decoded.
 fn decode_chunks<E: EventSourced>(
     chunks: &Chunks,
     indices: impl Iterator<Item = usize>,

@@ -5,6 +5,7 @@ use std::mem;
 
 use memchr::{memchr, memrchr};
 
+use super::convert::{Converted, FileBytes, Reframer};
 use super::file::OpenFile;
 use super::key::{self, LogKey};
 use super::line_error::NOT_UTF8;
@@ -17,8 +18,10 @@ pub(crate) const MAX_BATCH_LEN: usize = 256 << 20;
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) enum ByteSource<R> {
-    /// Has no known end, so a batch is held back until its last line arrives.
-    Stream(R),
+    /// A stream has no known end, so a batch is held back until its last line arrives.
+    Stream(Converted<R>),
+    /// A file that is not plain lines, which can only be read like a stream.
+    Converted(Converted<FileBytes>),
     /// The bytes of a file from `next` to `end`.
     File { file: OpenFile, next: u64, end: u64 },
 }
@@ -26,29 +29,45 @@ pub(super) enum ByteSource<R> {
 impl<R: Read> ByteSource<R> {
     /// Reads once, into `buffer` from `len` on, so that a pipe's lines are seen as they arrive.
     fn read(&mut self, buffer: &mut Vec<u8>, len: usize) -> io::Result<usize> {
-        match self {
+        let reader: &mut dyn Read = match self {
             ByteSource::File { file, next, end } => {
                 let count = end.saturating_sub(*next).min(BLOCK as u64) as usize;
                 buffer.resize(len + count, 0);
                 file.read_block(&mut buffer[len..], *next)?;
                 *next += count as u64;
-                Ok(count)
+                return Ok(count);
             }
-            ByteSource::Stream(reader) => loop {
-                if buffer.capacity() < len + BLOCK {
-                    // Doubling could ask for twice the limit on a batch.
-                    buffer.reserve_exact(len / 4 + BLOCK);
-                }
-                buffer.resize(len + BLOCK, 0);
-                match reader.read(&mut buffer[len..]) {
-                    Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                    result => return result,
-                }
-            },
+            ByteSource::Stream(reader) => reader,
+            ByteSource::Converted(reader) => reader,
+        };
+        if buffer.capacity() < len + BLOCK {
+            // Doubling could ask for twice the limit on a batch.
+            buffer.reserve_exact(len / 4 + BLOCK);
+        }
+        buffer.resize(len + BLOCK, 0);
+        reader.read(&mut buffer[len..])
+    }
+
+    /// What put the events on lines, if the input has them in another way.
+    #[inline]
+    pub(super) fn reframer(&self) -> Option<&Reframer> {
+        match self {
+            ByteSource::Stream(reader) => reader.reframer(),
+            ByteSource::Converted(reader) => reader.reframer(),
+            ByteSource::File { .. } => None,
+        }
+    }
+
+    pub(super) fn reframer_mut(&mut self) -> Option<&mut Reframer> {
+        match self {
+            ByteSource::Stream(reader) => reader.reframer_mut(),
+            ByteSource::Converted(reader) => reader.reframer_mut(),
+            ByteSource::File { .. } => None,
         }
     }
 }
 
+/// What [`Blocks::fill`] found.
 #[derive(PartialEq, Eq)]
 pub(super) enum Filled {
     Lines,
@@ -58,6 +77,8 @@ pub(super) enum Filled {
     BatchTooLong,
     /// The next line is over the limit. The next block starts at its newline.
     TooLong,
+    /// The end of the input, inside a JSON array.
+    UnclosedArray,
     End,
 }
 
@@ -66,11 +87,11 @@ pub(super) struct Blocks<R> {
     pub(super) text: String,
     /// The offset of `text` in the input.
     pub(super) offset: u64,
-    /// Whether `text` has a [`NOT_UTF8`] that the input did not.
+    /// Whether [`NOT_UTF8`] has replaced any bytes in `text`.
     pub(super) patched: bool,
-    /// Read, and in no block yet.
+    /// The bytes after `text` that have been read already.
     carry: Vec<u8>,
-    /// The last byte that was read of a line that is over the limit.
+    /// While a line that is over the limit is being passed over, the last byte that was read of it.
     skipping: Option<u8>,
     ended: bool,
 }
@@ -103,18 +124,28 @@ impl<R: Read> Blocks<R> {
         self.offset += self.text.len() as u64;
         if self.ended {
             self.text.clear();
-            return Ok(Filled::End);
+            let is_unclosed = self
+                .source
+                .reframer_mut()
+                .is_some_and(Reframer::take_unclosed_array);
+            return Ok(if is_unclosed {
+                Filled::UnclosedArray
+            } else {
+                Filled::End
+            });
         }
         let mut buffer = mem::take(&mut self.text).into_bytes();
         if let Some(last) = self.skipping.take() {
             self.skip_line(last == 0)?;
         }
-        let hold = whole_batches && matches!(self.source, ByteSource::Stream(_));
+        let hold = whole_batches && !matches!(self.source, ByteSource::File { .. });
         let mut len = self.carry.len();
         // The old block's bytes stay, as overwriting them is cheaper than zeroing new ones.
         buffer.resize(buffer.len().max(len), 0);
         buffer[..len].copy_from_slice(&self.carry);
 
+        // `whole` is the length of the whole lines in the buffer, and `searched` of what has been
+        // searched for newlines.
         let (mut searched, mut whole) = (0, 0);
         let (cut, filled) = loop {
             if let Some(newline) = memrchr(b'\n', &buffer[searched..len]) {

@@ -6,9 +6,12 @@
 use std::fs::Metadata;
 use std::io;
 use std::ops::Range;
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::file::OpenFile;
@@ -20,9 +23,11 @@ pub(super) fn changed(kind: io::ErrorKind) -> io::Error {
     io::Error::new(kind, Error::new(ErrorKind::FileChanged, message))
 }
 
-/// A file's length and the time of its last change.
-#[derive(Debug, Clone, Copy)]
+/// Which file it is, its length and the time of its last change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Stamp {
+    /// The device and the inode, where the system has them.
+    pub(crate) id: (u64, u64),
     pub(crate) len: u64,
     pub(crate) changed: SystemTime,
     /// The file system's clock may not have ticked since, so another change could get the same time.
@@ -32,13 +37,21 @@ pub(crate) struct Stamp {
 impl Stamp {
     pub(crate) fn of(file: &OpenFile) -> io::Result<Stamp> {
         let now = SystemTime::now();
-        let metadata = file.file().metadata()?;
-        let changed = change_time(&metadata)?;
+        Stamp::new(&file.file().metadata()?, now)
+    }
+
+    /// `now` must have been taken before `metadata` was.
+    pub(crate) fn new(metadata: &Metadata, now: SystemTime) -> io::Result<Stamp> {
+        let changed = change_time(metadata)?;
         let tick = match changed.duration_since(SystemTime::UNIX_EPOCH) {
             Ok(time) if time.subsec_nanos() != 0 => Duration::from_millis(20),
             _ => Duration::from_secs(2),
         };
         Ok(Stamp {
+            id: cfg_select! {
+                unix => (metadata.dev(), metadata.ino()),
+                _ => (0, 0),
+            },
             len: metadata.len(),
             changed,
             is_recent: now < changed + tick,
@@ -47,7 +60,8 @@ impl Stamp {
 
     /// Whether the file has certainly not changed between `earlier` and this.
     pub(crate) fn is_unchanged_since(self, earlier: Stamp) -> bool {
-        !earlier.is_recent && (self.len, self.changed) == (earlier.len, earlier.changed)
+        !earlier.is_recent
+            && (self.id, self.len, self.changed) == (earlier.id, earlier.len, earlier.changed)
     }
 }
 
@@ -55,7 +69,6 @@ impl Stamp {
 fn change_time(metadata: &Metadata) -> io::Result<SystemTime> {
     cfg_select! {
         unix => {
-            use std::os::unix::fs::MetadataExt;
             let time = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
             Ok(SystemTime::UNIX_EPOCH + time)
         }

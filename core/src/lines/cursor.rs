@@ -1,4 +1,4 @@
-//! Verified lines, not yet decoded. Every reader of a file is built on these.
+//! The cursor that splits input into lines and checks each, without decoding it.
 
 use std::fs::File;
 use std::io::Read;
@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 
 use super::blocks::{BYTE_ORDER_MARK, Blocks, ByteSource, Filled};
 use super::chain::{Chain, Place};
-use super::file::OpenFile;
+use super::convert::Converted;
 use super::key::LogKey;
 use super::line_error::{LineError, is_cut_short};
-use super::tail::Tail;
-use crate::error::{Error, ErrorKind, InFile, MAX_EVENT_LEN};
+use crate::error::{Error, ErrorKind, MAX_EVENT_LEN};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Options {
@@ -20,13 +19,6 @@ pub(crate) struct Options {
     pub(crate) ignore_log: bool,
     /// Give an error for each line of an unfinished batch, in place of passing over it.
     pub(crate) report_unfinished: bool,
-}
-
-/// A place that one [`Lines`] can return to without losing count of lines.
-#[derive(Clone, Copy)]
-pub(crate) struct Mark {
-    pub(crate) place: Place,
-    newlines: u64,
 }
 
 /// A cursor over the lines of a file or a stream: [`advance`](Lines::advance), then look.
@@ -39,14 +31,17 @@ pub(crate) struct Lines<R = File> {
     path: Option<PathBuf>,
     /// Lines from this offset on are checked and not given, as their batch is unfinished.
     pub(crate) committed: u64,
-    /// The batch at `committed` was reported as too long, and lines are given again after it.
+    /// The batch at `committed` was reported as too long. Its lines are left out until it ends.
     in_long_batch: bool,
     /// Where the next line starts in the block.
     next: usize,
+    /// How many newlines have been passed since reading began.
     pub(super) newlines: u64,
-    /// The bytes before the start, whose lines are counted only if an error needs a number.
+    /// The offset at which reading began. The lines before it are counted, into `lines_before`,
+    /// only if an error needs a line number.
     pub(super) uncounted: u64,
     lines_before: std::sync::OnceLock<u64>,
+    /// The number of the current line, and where it is in the block without its whitespace.
     number: u64,
     span: Range<usize>,
     /// The length of the current line's key, which the next line's most likely shares.
@@ -55,77 +50,18 @@ pub(crate) struct Lines<R = File> {
     unkeyed: String,
 }
 
-impl Lines {
-    /// The lines that `path` has now. Anything but a regular file is read as a stream.
-    pub(crate) fn open(path: &Path) -> Result<Lines, Error> {
-        let file = File::open(path).in_file(path)?;
-        let metadata = file.metadata().in_file(path)?;
-        if metadata.is_dir() {
-            return Err(std::io::ErrorKind::IsADirectory.into()).in_file(path);
-        }
-        if !metadata.is_file() {
-            let path = Some(path.to_owned());
-            return Ok(Lines {
-                path,
-                ..Lines::stream(file)
-            });
-        }
-        let (file, tail) = Tail::for_reader(OpenFile::new(Ok(file), path)?)?;
-        Ok(Lines::between(&file, Place::START, tail.len).ending_in(&tail))
+impl<R: Read> Lines<R> {
+    pub(crate) fn stream(reader: R) -> Self {
+        Lines::new(ByteSource::Stream(Converted::Unread(reader)), Place::START)
     }
 
-    /// The lines of `file` from `start` to the offset `end`.
-    pub(crate) fn between(file: &OpenFile, start: Place, end: u64) -> Lines {
-        let source = ByteSource::File {
-            file: file.clone(),
-            next: start.offset,
-            end,
-        };
-        Lines::new(source, start)
-    }
-
-    /// Takes from `tail` where the last whole batch ends, and whether the lines have keys. Lines
-    /// without keys are not hashed, so their places have no digest.
-    pub(crate) fn ending_in(mut self, tail: &Tail) -> Lines {
-        self.committed = tail.committed;
-        self.chain.digest = self.chain.digest.filter(|_| tail.keyed);
+    /// Gives the errors of a stream the path of its file.
+    pub(super) fn named(mut self, path: &Path) -> Self {
+        self.path = Some(path.to_owned());
         self
     }
 
-    /// Reads on to `place`, and says whether the lines up to it are those that it was taken after.
-    pub(crate) fn reaches(&mut self, place: Place) -> Result<bool, Error> {
-        while self.offset() < place.offset {
-            match self.advance() {
-                Ok(true) => {}
-                Ok(false) => break,
-                Err(error) if error.ends_reading() => return Err(error),
-                Err(_) => return Ok(false),
-            }
-        }
-        let reached = self.place();
-        Ok((reached.position, reached.digest) == (place.position, place.digest))
-    }
-
-    /// Goes back to `mark` and reads on to the offset `end`.
-    pub(crate) fn resume(&mut self, mark: Mark, end: u64) {
-        self.jump(mark.place.offset, Chain::at(mark.place), mark.newlines)
-            .up_to(end);
-    }
-
-    pub(crate) fn mark(&self) -> Mark {
-        Mark {
-            place: self.place(),
-            newlines: self.newlines,
-        }
-    }
-}
-
-impl<R: Read> Lines<R> {
-    pub(crate) fn stream(reader: R) -> Self {
-        Lines::new(ByteSource::Stream(reader), Place::START)
-    }
-
-    fn new(source: ByteSource<R>, start: Place) -> Self {
+    pub(super) fn new(source: ByteSource<R>, start: Place) -> Self {
         Lines {
             options: Options {
                 max_line_len: MAX_EVENT_LEN,
@@ -277,7 +213,7 @@ impl<R: Read> Lines<R> {
             self.chain.position += u64::from(is_stored);
         } else {
             let admitted = self.chain.admit(line, key.as_ref());
-            admitted.map_err(|error| LineError::of_bytes(line).unwrap_or(error))?;
+            admitted.map_err(|error| error.more_exactly(&self.blocks.text[self.span.clone()]))?;
         }
         self.key_len = body.map(|body| line.len() - body).filter(|_| is_stored);
         Ok(is_stored)
@@ -292,6 +228,9 @@ impl<R: Read> Lines<R> {
         } = self.options;
         self.next = 0;
         self.number = self.newlines + 1;
+        if let Some(reframer) = self.blocks.source.reframer_mut() {
+            reframer.forget(self.newlines);
+        }
         match self.blocks.fill(max_line_len, !ignore_log) {
             Ok(Filled::Lines) => {}
             Ok(Filled::Unfinished) => self.committed = self.blocks.offset,
@@ -300,12 +239,13 @@ impl<R: Read> Lines<R> {
                 (self.in_long_batch, self.committed) = (true, self.blocks.offset);
                 return Err(self.line_error(&LineError::BatchTooLong));
             }
+            Ok(Filled::UnclosedArray) => return Err(self.line_error(&LineError::UnclosedArray)),
             Ok(Filled::End) => return Ok(false),
             Ok(Filled::TooLong) => {
                 let error = self.chain.reject(LineError::TooLong(max_line_len));
                 return Err(self.line_error(&error));
             }
-            Err(error) => return Err(self.on_line(self.number, Error::io(error))),
+            Err(error) => return Err(self.on_line(self.number(), Error::io(error))),
         }
         if self.blocks.offset == 0 && self.blocks.text.as_bytes().starts_with(BYTE_ORDER_MARK) {
             self.next = BYTE_ORDER_MARK.len();
@@ -321,7 +261,8 @@ impl<R: Read> Lines<R> {
 
     /// The number of the current line, from 1 at the place where reading began.
     pub(crate) fn number(&self) -> u64 {
-        self.number
+        let reframer = self.blocks.source.reframer();
+        reframer.map_or(self.number, |reframer| reframer.input_line(self.number))
     }
 
     /// The current line's `_log` key.
@@ -374,22 +315,25 @@ impl<R: Read> Lines<R> {
     /// Turns a failure to decode the current line into a located error.
     #[cold]
     pub(crate) fn locate(&self, error: Error) -> Error {
+        self.locate_in(self.text(), error)
+    }
+
+    /// As [`locate`](Lines::locate), for a failure to decode `text`, which is part of the line.
+    #[cold]
+    pub(crate) fn locate_in(&self, text: &str, error: Error) -> Error {
         let unreadable = matches!(
             error.kind(),
             ErrorKind::Damage | ErrorKind::CutOff | ErrorKind::WrongShape
         );
-        match unreadable
-            .then(|| LineError::of_text(self.text()))
-            .flatten()
-        {
+        match unreadable.then(|| LineError::of_text(text)).flatten() {
             Some(cause) => self.line_error(&cause),
-            None => self.on_line(self.number, error),
+            None => self.on_line(self.number(), error),
         }
     }
 
     #[cold]
     pub(crate) fn line_error(&self, error: &LineError) -> Error {
-        self.on_line(self.number, Error::new(error.kind(), error))
+        self.on_line(self.number(), Error::new(error.kind(), error))
     }
 
     /// Gives `error` the path, and the line whose [`number`](Lines::number) was `number`.

@@ -1,7 +1,9 @@
 //! Finds the whole records in a line that holds more than one thing.
 //!
 //! A writer that dies in the middle of a line leaves no newline, so the next record is glued to what
-//! it left. A crash can also leave NUL bytes there.
+//! it left. A crash can also leave NUL bytes there, and `cat` joins files that lack a last newline.
+
+use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
@@ -14,17 +16,39 @@ pub(crate) struct Parts<'a> {
     pub(crate) last: Option<&'a str>,
 }
 
+/// What may stand between two records. Files that were joined keep their byte order marks.
+const SEPARATORS: [char; 4] = ['\u{feff}', ' ', '\t', '\r'];
+
+/// Where in `line` the next record is, from the offset `from` on. If no whole record starts there,
+/// it is all the rest of the line.
+pub(crate) fn next_record(line: &str, from: usize) -> Option<Range<usize>> {
+    let rest = line[from..].trim_start_matches(SEPARATORS);
+    let start = line.len() - rest.len();
+    (!rest.is_empty()).then(|| start..start + record_len(rest).unwrap_or(rest.len()))
+}
+
+/// Whether `line`, which does not decode as a whole, can be taken apart into records.
+pub(crate) fn can_split(line: &str) -> bool {
+    line.starts_with(SEPARATORS)
+        || record_len(line).is_some_and(|len| {
+            let rest = line[len..].trim_start_matches(SEPARATORS);
+            len < line.len() && (rest.is_empty() || rest.starts_with(['{', '"']))
+        })
+}
+
+/// The length of the whole object or string that `text` starts with.
+fn record_len(text: &str) -> Option<usize> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    (text.starts_with(['{', '"']) && values.next()?.is_ok()).then(|| values.byte_offset())
+}
+
 pub(crate) fn split(mut line: &str) -> Parts<'_> {
     let mut first = Vec::new();
     loop {
-        line = line.trim_start_matches(['\u{feff}', ' ', '\t', '\r']);
-        let mut values = serde_json::Deserializer::from_str(line).into_iter::<IgnoredAny>();
-        if !line.starts_with(['{', '"']) || !matches!(values.next(), Some(Ok(_))) {
-            break;
-        }
-        let (value, rest) = line.split_at(values.byte_offset());
-        first.push(value);
-        line = rest;
+        line = line.trim_start_matches(SEPARATORS);
+        let Some(len) = record_len(line) else { break };
+        first.push(&line[..len]);
+        line = &line[len..];
     }
     let start = start_of_last_object(line.as_bytes())
         .filter(|&start| serde_json::from_str::<IgnoredAny>(&line[start..]).is_ok());

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::de::IgnoredAny;
 
 use super::blocks::MAX_BATCH_LEN;
+use super::glued;
 use crate::error::ErrorKind;
 
 /// Stands in for each byte that is not UTF-8. JSON never holds this control character raw.
@@ -12,8 +13,11 @@ pub(super) const NOT_UTF8: u8 = 0x1a;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum LineError {
+    /// The line does not match its checksum.
     Changed,
+    /// The line has no key, and the one before it has.
     Unkeyed,
+    /// The line is intact, and the lines before it are not those that it was written after.
     Gap {
         found: u64,
         expected: u64,
@@ -23,9 +27,11 @@ pub(crate) enum LineError {
         expected: u64,
     },
     NewerFormat(u64),
+    /// The line belongs to a batch whose last line is missing.
     Unfinished,
     CutShort,
-    /// What precedes an intact record on its line.
+    UnclosedArray,
+    /// Damage that has an intact record after it on the same line, which salvage keeps.
     BeforeRecord,
     TooLong(usize),
     BatchTooLong,
@@ -39,19 +45,32 @@ impl LineError {
     pub(super) fn kind(&self) -> ErrorKind {
         match self {
             LineError::NewerFormat(_) => ErrorKind::NewerVersion,
-            LineError::Unfinished | LineError::CutShort => ErrorKind::CutOff,
+            LineError::Unfinished | LineError::CutShort | LineError::UnclosedArray => {
+                ErrorKind::CutOff
+            }
             LineError::TooLong(_) | LineError::BatchTooLong => ErrorKind::TooLarge,
             _ => ErrorKind::Damage,
         }
     }
 
-    /// Bytes that no line of UTF-8 JSON holds.
+    /// Replaces a complaint about the key of `line` if the line is not JSON at all.
+    pub(super) fn more_exactly(self, line: &str) -> LineError {
+        let cause = match self {
+            LineError::Unkeyed if !line.starts_with(['{', '"']) => LineError::of_text(line),
+            _ => LineError::of_bytes(line.as_bytes()),
+        };
+        cause.unwrap_or(self)
+    }
+
+    /// Names any bytes in `line` that no line of UTF-8 JSON holds.
     pub(super) fn of_bytes(line: &[u8]) -> Option<LineError> {
         let found = match line {
             [NOT_UTF8, NOT_UTF8, 0, 1..=0x7f, ..]
             | [NOT_UTF8, NOT_UTF8, 1..=0x7f, 0, ..]
             | [1..=0x7f, 0, 1..=0x7f, 0, ..]
-            | [0, 1..=0x7f, 0, 1..=0x7f, ..] => "UTF-16",
+            | [0, 1..=0x7f, 0, 1..=0x7f, ..] => {
+                "UTF-16 without a byte order mark at the start of the file"
+            }
             _ if line.contains(&NOT_UTF8) => "bytes that are not UTF-8 text",
             _ if line.contains(&0) => "NUL bytes",
             _ => return None,
@@ -65,19 +84,24 @@ impl LineError {
             return Some(error);
         }
         let found = match line.as_bytes() {
-            [b'[', ..] => "a JSON array (`jq -c '.[]'` converts one)",
+            [b'['] | [b'[', b'{' | b'"', ..] => "a JSON array among other lines",
+            [0xef, 0xbb, 0xbf, ..] => "a byte order mark in the middle of the file",
             [b'`', b'`', b'`', ..] => "a Markdown code fence",
             [b'{', ..] if is_fragment(line.as_bytes()) => {
-                "an object that its line does not close: a line cut short, \
-                 or pretty-printed JSON (`jq -c .` converts that)"
+                "an object that its line does not close: an event cut short, \
+                 or pretty-printed JSON among other lines (`jq -c .` converts that)"
             }
             [b'{' | b'"', ..] => {
-                let mut values = serde_json::Deserializer::from_str(line).into_iter::<IgnoredAny>();
-                values.next()?.ok()?;
-                values.next()?.ok()?;
-                "two records on one line"
+                let parts = glued::split(line);
+                if parts.last.is_some() && is_fragment(parts.between.as_bytes()) {
+                    "a cut-off record with another after it on the same line (`salvage` keeps that one)"
+                } else if parts.first.len() > 1 {
+                    "two records on one line"
+                } else {
+                    return None;
+                }
             }
-            _ => return Some(LineError::Text(line.chars().take(40).collect())),
+            _ => return Some(LineError::Text(line.chars().take(200).collect())),
         };
         Some(LineError::Found(found))
     }
@@ -133,6 +157,7 @@ impl fmt::Display for LineError {
                 "the last line is cut short, and may still be being written; \
                  `skip_bad_lines` and `Log::open_read_only` read up to it, and change nothing",
             ),
+            LineError::UnclosedArray => f.write_str("the JSON array is cut short: it has no closing `]`"),
             LineError::BeforeRecord => f.write_str(
                 "a cut-off record or other damage has an intact record after it, and only that is kept",
             ),

@@ -9,8 +9,10 @@ use crate::error::{Error, InFile};
 use crate::event::{EventSourced, Record};
 use crate::jsonl::driver::{Driver, LineSource};
 use crate::lines::changes::Stamp;
+use crate::lines::convert::require_plain;
 use crate::lines::file::OpenFile;
 use crate::lines::tail::Tail;
+use crate::lines::unfinished::end_of_whole_lines;
 use crate::lines::{Lines, Mark, Place};
 
 const MIN_PAUSE: Duration = Duration::from_micros(200);
@@ -26,16 +28,23 @@ pub(crate) struct Follower {
     given: Mark,
     /// The file as it was when the lines up to `given` were last found unchanged.
     stamp: Option<Stamp>,
+    /// The offset just past the last bad line that was reported. Looking again meets it again.
+    reported: Option<u64>,
+    /// A last line of plain text is left until its newline comes, so that it is skipped as a whole.
+    waits_for_text: bool,
 }
 
 impl Follower {
     pub(crate) fn new(file: OpenFile, start: Place) -> Result<Follower, Error> {
+        require_plain(&file, "followed")?;
         let lines = Lines::between(&file, start, start.offset);
         Ok(Follower {
             identity: Identity::of(&file)?,
             start,
             given: lines.mark(),
             stamp: None,
+            reported: None,
+            waits_for_text: false,
             file,
             lines,
         })
@@ -45,7 +54,10 @@ impl Follower {
     fn look_again(&mut self) -> Result<(), Error> {
         let (file, given) = (&self.file, self.given.place);
         let stamp = Stamp::of(file).in_file(file.path())?;
-        let tail = Tail::find(file, stamp.len, given.offset).in_file(file.path())?;
+        let mut tail = Tail::find(file, stamp.len, given.offset).in_file(file.path())?;
+        if self.waits_for_text {
+            tail.committed = end_of_whole_lines(file, &tail, given.offset).in_file(file.path())?;
+        }
         if tail.committed <= self.lines.offset() && self.identity.len_at_path()?.is_none() {
             return Err(file.changed("the file was deleted or replaced while it was followed"));
         }
@@ -69,6 +81,17 @@ impl Follower {
         Ok(())
     }
 
+    /// Moves to the next line, past any bad ones that were reported already.
+    fn advance_past_reported(&mut self) -> Result<bool, Error> {
+        loop {
+            match self.lines.advance() {
+                Err(error)
+                    if !error.ends_reading() && Some(self.lines.offset()) <= self.reported => {}
+                found => return found,
+            }
+        }
+    }
+
     /// Whether the lines that were given can be trusted without being read again.
     fn is_known_intact(&self, now: Stamp) -> io::Result<bool> {
         let (given, Some(before)) = (self.given.place, self.stamp) else {
@@ -90,16 +113,20 @@ impl LineSource for Follower {
     type Input = std::fs::File;
 
     fn advance(&mut self) -> Result<bool, Error> {
-        let mut found = self.lines.advance();
+        let mut found = self.advance_past_reported();
         // What was read may be stale, or half of an append that was being taken back.
         for attempt in 0..3 {
             if matches!(found, Ok(true)) || attempt > 0 && found.is_ok() {
                 break;
             }
-            found = self.look_again().and_then(|()| self.lines.advance());
+            found = self
+                .look_again()
+                .and_then(|()| self.advance_past_reported());
         }
-        if matches!(found, Ok(true)) {
-            self.given = self.lines.mark();
+        match found {
+            Ok(true) => self.given = self.lines.mark(),
+            Ok(false) => {}
+            Err(_) => self.reported = Some(self.lines.offset()),
         }
         found
     }
@@ -114,9 +141,19 @@ impl LineSource for Follower {
 /// As an iterator it blocks until the next event, and ends only after an error. The kind
 /// [`FileChanged`](crate::ErrorKind::FileChanged) says that the file was deleted or replaced, or
 /// that a line which was delivered has changed or is gone, as it is when its append then fails.
-pub struct Follow<E>(pub(super) Driver<E, Follower>);
+pub struct Follow<E, F = fn(Error)>(pub(super) Driver<E, Follower, Option<F>>);
 
 impl<E: EventSourced> Follow<E> {
+    /// Follows on past bad lines, and gives `left_out` the error for each, once.
+    ///
+    /// An I/O error, or a file that is replaced or rewritten, still ends the following.
+    pub fn skip_bad_lines<F: FnMut(Error)>(mut self, left_out: F) -> Follow<E, F> {
+        self.0.source.waits_for_text = true;
+        Follow(self.0.with_listener(Some(left_out)))
+    }
+}
+
+impl<E: EventSourced, F: FnMut(Error)> Follow<E, F> {
     /// Gives the next event, or `None` if none comes within `timeout`. Zero does not wait.
     ///
     /// # Errors
@@ -138,7 +175,7 @@ impl<E: EventSourced> Follow<E> {
     }
 }
 
-impl<E: EventSourced> Iterator for Follow<E> {
+impl<E: EventSourced, F: FnMut(Error)> Iterator for Follow<E, F> {
     type Item = Result<Record<E>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -146,9 +183,9 @@ impl<E: EventSourced> Iterator for Follow<E> {
     }
 }
 
-impl<E: EventSourced> FusedIterator for Follow<E> {}
+impl<E: EventSourced, F: FnMut(Error)> FusedIterator for Follow<E, F> {}
 
-impl<E> fmt::Debug for Follow<E> {
+impl<E, F> fmt::Debug for Follow<E, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Follow")
             .field("path", &self.0.source.file.path())

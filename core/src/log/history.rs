@@ -13,6 +13,7 @@ use crate::error::{Error, InFile};
 use crate::event::{EventSourced, Record};
 use crate::fold::IntoFold;
 use crate::jsonl::driver::Driver;
+use crate::lines::convert::require_plain;
 use crate::lines::file::OpenFile;
 use crate::lines::tail::Tail;
 use crate::lines::{Lines, Place};
@@ -74,9 +75,7 @@ impl<E: EventSourced> History<E> {
     where
         E: Send,
     {
-        let (file, tail) = self.snapshot()?;
-        let driver = self.driver(&file, Place::START, &tail);
-        driver.fold(fold.into_fold())
+        self.driver_after_position(0)?.fold(fold.into_fold())
     }
 
     /// Iterates over the events after `position`, which it finds by bisection. 0 gives them all.
@@ -88,10 +87,9 @@ impl<E: EventSourced> History<E> {
         &self,
         position: u64,
     ) -> Result<impl Iterator<Item = Result<Record<E>, Error>> + use<E>, Error> {
-        let (file, tail) = self.snapshot()?;
-        let start = seek(&file, position, tail.committed).in_file(self.path())?;
-        let driver = self.driver(&file, start, &tail).after(position);
-        Ok(driver.map_events(Driver::record))
+        Ok(self
+            .driver_after_position(position)?
+            .map_events(Driver::record))
     }
 
     /// Iterates from the newest event to the oldest, reading only as far back as it is asked to.
@@ -103,6 +101,7 @@ impl<E: EventSourced> History<E> {
         &self,
     ) -> Result<impl Iterator<Item = Result<Record<E>, Error>> + use<E>, Error> {
         let (file, tail) = self.snapshot()?;
+        require_plain(&file, "read backward")?;
         Ok(Backward::new(file, tail))
     }
 
@@ -129,6 +128,18 @@ impl<E: EventSourced> History<E> {
         Ok(Follow(
             Driver::new(Follower::new(file, start)?).after(position),
         ))
+    }
+
+    fn driver_after_position(&self, position: u64) -> Result<Driver<E>, Error> {
+        let (file, tail) = self.snapshot()?;
+        let driver = match Lines::converted(&file)? {
+            Some(lines) => Driver::new(lines),
+            None => {
+                let start = seek(&file, position, tail.committed).in_file(self.path())?;
+                self.driver(&file, start, &tail)
+            }
+        };
+        Ok(driver.after(position))
     }
 
     fn driver(&self, file: &OpenFile, start: Place, tail: &Tail) -> Driver<E> {

@@ -14,6 +14,7 @@ use crate::codec::Decoder;
 use crate::error::{Error, InFile};
 use crate::event::EventSourced;
 use crate::jsonl::driver::decode;
+use crate::lines::convert::require_plain;
 use crate::lines::create::owner_only;
 use crate::lines::file::OpenFile;
 use crate::lines::lock::WriterLock;
@@ -91,6 +92,7 @@ impl Options {
                 break (file, identity, lock);
             }
         };
+        require_plain(&file, "appended to")?;
         let tail = Tail::find(&file, file.len()?, 0).in_file(path)?;
         let (synced, end) = verify::<E>(&file, &tail)?;
         let torn_tail = (tail.committed < tail.len).then(|| TornTail::copy(&file, end, tail.len));

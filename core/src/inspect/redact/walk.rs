@@ -265,7 +265,8 @@ impl<'a> Walk<'a> {
         entries: &mut Vec<Entry<'a>>,
     ) {
         let version = entries.iter().enumerate().find_map(|(index, entry)| {
-            let version = entry.value.get().parse::<u16>().ok();
+            let version = crate::codec::version_number(entry.value.get())
+                .and_then(|version| u16::try_from(version).ok());
             Some((
                 index,
                 version.filter(|_| variant.is_some() && kinds.version_key == Some(&entry.key))?,
