@@ -3,6 +3,7 @@
 //! | To | Read |
 //! | --- | --- |
 //! | Start | [`when_to_use`], [`events`], [`projections`] and [`reading`] |
+//! | Sum or watch a folder of logs | [`scan`] |
 //! | Change events that have been stored | [`changing_events`], [`lock`] and [`samples`] |
 //! | Run an app | [`log`], [`buffer`] and [`live`] |
 //! | Find and fix a bug | [`testing`], [`inspector`] and [`bug_to_test`] |
@@ -47,6 +48,7 @@ pages! {
     reading: "reading.md",
     redaction: "redaction.md",
     samples: "samples.md",
+    scan: "scan.md",
     schemas: "schemas.md",
     testing: "testing.md",
     when_to_use: "when-to-use.md",

@@ -1,7 +1,8 @@
 //! Events in JSON Lines: one event on each line of a file or a stream.
 //!
 //! These readers take plain files and [logs](crate::log::Log) alike. They check a log's `_log`
-//! keys and never show them to the event.
+//! keys and never show them to the event. They also take input that is compressed, in UTF-16, a
+//! JSON array or pretty-printed.
 //!
 //! ```
 //! use foldlog::{EventSourced, Fold, jsonl};
