@@ -23,6 +23,7 @@ pub enum Chat {
     Pointed { point: Point, id: Id },
     Nested { tree: Tree },
     Paid { payment: Payment },
+    Shadowed { rank: Rank, old: Old },
     Renamed { #[event(since = 2, renamed_from = "was")] now: u8 },
 }
 
@@ -62,3 +63,9 @@ pub enum Payment { Cash(Price) }
 
 #[derive(EventSourced)]
 pub struct Price { cents: u32 }
+
+#[derive(Serialize, Deserialize, Immutable)]
+pub enum Rank { #[serde(alias = "Low")] High, Low }
+
+#[derive(Serialize, Deserialize, Immutable)]
+pub struct Old { #[serde(alias = "b")] a: Option<u8>, b: Option<u8> }

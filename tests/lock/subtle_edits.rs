@@ -70,6 +70,17 @@ pub(crate) const BREAKING: &[Breaking] = &[
         "#[serde(alias = \"Admin\")] Root, User, Admin",
         &["field `role`: the variant name `Root` is new"],
     ),
+    // An alias no longer comes before the name that it took.
+    (
+        "#[serde(alias = \"Low\")] High, Low",
+        "Low, #[serde(alias = \"Low\")] High",
+        &["field `rank`: `Low` is no longer read through the alias"],
+    ),
+    (
+        "#[serde(alias = \"b\")] a: Option<u8>, b: Option<u8>",
+        "b: Option<u8>, #[serde(alias = \"b\")] a: Option<u8>",
+        &["field `old`: `b` is no longer read through the alias"],
+    ),
     // The same JSON, of which the type keeps less.
     (
         "BinaryHeap<u32>",

@@ -160,7 +160,7 @@ impl File {
             } else {
                 String::new()
             };
-            let aliases = aliases(field.aliases, |key| {
+            let aliases = aliases(field.name, field.aliases, |key| {
                 field_reading(structure, key) == Some(index)
             });
             let default = match field.when_absent() {
@@ -213,8 +213,9 @@ impl File {
             let rivals = rivals(Some(variant), &kinds.variants[index + 1..], None);
             let state = place.state || is_serdes && rivals & ARRAY != 0;
             let here = Some(&RenderPath { state, ..*place });
-            let mut words = aliases(variant.aliases, |name| {
-                variant_reading(kinds, name) == Some(index)
+            let mut words = aliases(variant.name, variant.aliases, |name| {
+                variant.untagged && name == variant.name
+                    || variant_reading(kinds, name) == Some(index)
             });
             // The fields of an untagged variant are the one struct that is never read from an array.
             if let (
@@ -274,9 +275,11 @@ fn has_order(shape: &Shape) -> bool {
     matches!(shape.resolved(), Shape::Struct(structure) if !structure.fields.iter().any(|field| field.flatten))
 }
 
-/// Leaves out an alias that has no effect, because an earlier field or variant answers to it.
-fn aliases(aliases: &[&str], has_effect: impl Fn(&str) -> bool) -> String {
-    BTreeSet::from_iter(aliases.iter().filter(|alias| has_effect(alias)))
+/// An earlier field or variant may answer to one of these names, and so take it. An alias that is
+/// taken is left out. If `name` is taken, it is listed as an alias of itself.
+fn aliases(name: &str, aliases: &[&str], has_effect: impl Fn(&str) -> bool) -> String {
+    let aliases = aliases.iter().copied().filter(|alias| has_effect(alias));
+    BTreeSet::from_iter(aliases.chain((!has_effect(name)).then_some(name)))
         .into_iter()
         .map(|alias| format!(" alias {}", escape(alias)))
         .collect()

@@ -26,6 +26,8 @@ pub(super) enum Fault<'a> {
     /// The locked shape and today's.
     Retyped(&'a Shape, &'a Shape),
     AliasRemoved(&'a str),
+    /// A field or variant now reads its own name, which an earlier one's alias used to take.
+    NameMoved(&'a str),
     DefaultChanged,
     /// The key, whose value in older events now comes from somewhere else.
     OriginChanged(&'a str),
@@ -209,6 +211,7 @@ impl<'a> Report<'a> {
                 self.shape(new);
             }
             Fault::AliasRemoved(alias) => append!(self, "the name `", alias, "` is no longer read"),
+            Fault::NameMoved(name) => append!(self, "`", name, "` is no longer read through the alias that took it"),
             Fault::OriginChanged(_) => {
                 self.push("events of the version before would now give it another value")
             }
@@ -236,6 +239,7 @@ impl<'a> Report<'a> {
     const fn fix(&mut self, owner: Owner, fault: Fault<'_>) {
         match (fault, owner) {
             (Fault::AliasRemoved(alias), _) => append!(self, "keep it with `#[serde(alias = \"", alias, "\")]`"),
+            (Fault::NameMoved(_), _) => self.push("put the field or variant that has the alias first again"),
             (Fault::Merged(..), _) => self.push("remove the `alias`, and drop the old field with `removed(..)`"),
             (Fault::DefaultChanged, _) => self.push("restore its type and its `#[serde(default)]`, or the lack of one"),
             (Fault::OriginChanged(_), _) => self.push("restore its `#[event(since = ..)]`, and make the change in a new version"),

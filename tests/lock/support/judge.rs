@@ -1,6 +1,8 @@
 //! The `main` of the lock's generated programs: it gives the lock's verdict on pairs of types, and
 //! what each of the two reads. It is a library so that it is compiled once.
 
+use std::convert::identity;
+
 use foldlog::__private::lock;
 use foldlog::__private::shape::{Enum, Fallback, Shape, Tagging, Variant, Version};
 use serde::de::DeserializeOwned;
@@ -86,7 +88,7 @@ pub struct Question {
 pub struct Answer {
     /// Whether the old type's lock accepts the new type.
     pub accepted: bool,
-    /// Whether it accepts the old type itself.
+    /// Whether it accepts the old type itself, as this release froze it and as the first did.
     pub accepts_no_edit: bool,
     /// What the old type and the new make of each line.
     pub readings: Vec<(Reading, Reading)>,
@@ -100,8 +102,10 @@ pub fn answer(readers: &[Reader]) {
         let read = |reader: &Reader, line| (reader.read)(line).map_err(|error| error.to_string());
         let readings = lines.iter().map(|line| (read(old, line), read(new, line)));
         Answer {
-            accepted: accepts(old.shape, new.shape),
-            accepts_no_edit: accepts(old.shape, old.shape),
+            accepted: accepts(old.shape, new.shape, identity),
+            accepts_no_edit: [identity, without_order]
+                .into_iter()
+                .all(|file| accepts(old.shape, old.shape, file)),
             readings: readings.collect(),
         }
     };
@@ -111,19 +115,30 @@ pub fn answer(readers: &[Reader]) {
 
 /// Freezes `old` as text, parses that as the derive does, and compares `new` with it. The compiler
 /// would call the same functions, but takes a second build to tell which constants fail.
-fn accepts(old: &'static Shape, new: &'static Shape) -> bool {
+fn accepts(old: &'static Shape, new: &'static Shape, file: fn(String) -> String) -> bool {
     let is_event =
         |it: &Shape| matches!(it.resolved(), Shape::Enum(it) if it.version_key.is_some());
     let [old, new] = match is_event(old) && is_event(new) {
         true => [old, new],
         false => [old, new].map(event_holding),
     };
-    let kinds = leak::parse(&format!("format = 1\n{}", lock::describe(old).join("\n")));
+    let kinds = leak::parse(&file(format!(
+        "format = 1\n{}",
+        lock::describe(old).join("\n")
+    )));
     let locked = &Shape::Enum(kinds);
     let kind_fits = |(kind, variant): (usize, &Variant)| {
         (0..variant.versions.len()).all(|version| lock::version_fits(new, locked, kind, version, 0))
     };
     lock::layout_fits(new, locked) && kinds.variants.iter().enumerate().all(kind_fits)
+}
+
+/// A lock file as the first release wrote it, which said nothing of order.
+fn without_order(file: String) -> String {
+    let positions = (0..10).map(|index| format!(" at {index}"));
+    let words = positions.chain([" ordered", " unordered"].map(String::from));
+    let file = file.replace("unordered list", "set");
+    words.fold(file, |file, word| file.replace(&word, ""))
 }
 
 /// The shape of an event whose one kind holds `shape` as its content.

@@ -131,6 +131,8 @@ const fn names(
         if !new.answers_to(alias) {
             let here = Comparison { above: Some(here), step: Step::Field(old.name), ..*here };
             here.refuse(Fault::AliasRemoved(alias), report);
+        } else if same(alias, old.name) && matches!(reader_of(today, alias), Some(reader) if reader == at) {
+            here.refuse(Fault::NameMoved(alias), report);
         }
     });
     let mut index = 0;

@@ -192,6 +192,8 @@ pub(in crate::lock) const fn names(
     each!(_index, alias in old.aliases => {
         if !new.answers_to(alias) {
             report.fault(here, context.owner, Fault::AliasRemoved(alias), None);
+        } else if same(alias, old.name) && matches!(reader_of(today, alias), Some(reader) if reader == at) {
+            report.fault(here, context.owner, Fault::NameMoved(alias), None);
         }
     });
     let mut index = 0;
