@@ -108,8 +108,8 @@ fn no_modules_use_each_other_in_a_cycle() {
 }
 
 #[test]
-fn the_store_the_benchmarks_and_the_fuzz_targets_use_only_the_public_api() {
-    for folder in ["store", "benches", "fuzz", "examples"] {
+fn the_other_crates_use_only_the_public_api() {
+    for folder in ["cli", "store", "benches", "fuzz", "examples"] {
         let files = sources(&root().join(folder));
         assert!(!files.is_empty());
         for (path, code) in files {

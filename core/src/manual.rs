@@ -3,6 +3,7 @@
 //! | To | Read |
 //! | --- | --- |
 //! | Start | [`when_to_use`], [`events`], [`projections`] and [`reading`] |
+//! | Read another program's logs | [`command`] |
 //! | Sum or watch a folder of logs | [`scan`] |
 //! | Change events that have been stored | [`changing_events`], [`lock`] and [`samples`] |
 //! | Run an app | [`log`], [`buffer`] and [`live`] |
@@ -35,6 +36,7 @@ pages! {
     buffer: "buffer.md",
     bug_to_test: "bug-to-test.md",
     changing_events: "changing-events.md",
+    command: "command.md",
     comparison: "comparison.md",
     events: "events.md",
     inspector: "inspector.md",

@@ -1,4 +1,4 @@
-//! What a projection gave, with its type forgotten. That may be a panic.
+//! A projection's answer as JSON, or the panic that it gave in place of one.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 pub(super) enum Answer {
     Value(Value),
     Panicked(Panic),
-    /// The inspector cannot tell, for this reason.
+    /// The answer could not be worked out. The text says why.
     Unavailable(String),
 }
 
@@ -34,7 +34,7 @@ impl Answer {
         }
     }
 
-    /// Whether the two are the same but for the order of their lists.
+    /// Whether the two are equal when the order of the items in each list is ignored.
     pub(super) fn resembles(self, other: Self) -> bool {
         match (self, other) {
             (Self::Value(mut one), Self::Value(mut other)) => {
@@ -69,7 +69,7 @@ fn sort_lists(value: &mut Value) {
 }
 
 thread_local! {
-    /// Present while [`guarded`] runs.
+    /// `Some` while [`guarded`] runs. The panic hook stores the panic here instead of printing it.
     static CAUGHT: Cell<Option<Panic>> = const { Cell::new(None) };
 }
 
@@ -88,7 +88,7 @@ pub(super) fn capture_panics() {
     }));
 }
 
-/// Runs the user's code.
+/// Runs the user's code, and catches any panic in it.
 pub(super) fn guarded<T>(code: impl FnOnce() -> T) -> Result<T, Panic> {
     CAUGHT.set(Some(Panic::default()));
     let outcome = panic::catch_unwind(AssertUnwindSafe(code));

@@ -181,7 +181,8 @@ pub(super) struct Range {
 }
 
 impl Range {
-    /// The first position, if the input must have it. Even an empty one can be read from 1.
+    /// The first position, which the input must reach. `None` for 1, since even an empty input can
+    /// be read from there.
     pub(super) fn start(self) -> Option<u64> {
         (self.from > 1).then_some(self.from)
     }

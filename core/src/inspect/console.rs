@@ -27,7 +27,8 @@ const BRIEF: usize = 160;
 pub(super) struct Console {
     pub(super) json: bool,
     out: AutoStream<io::Stdout>,
-    /// Whole lines, so that the progress bar is never drawn in the middle of one.
+    /// Output that is not yet written. It is whole lines, so that the progress bar is never drawn
+    /// in the middle of one.
     pending: String,
     capacity: usize,
     progress: Progress,
@@ -47,7 +48,8 @@ impl Console {
             progress: Progress {
                 bar: ProgressBar::hidden(),
                 json,
-                watched: io::stderr().is_terminal(),
+                is_terminal: io::stderr().is_terminal(),
+                part_start: None,
             },
         }
     }
@@ -107,11 +109,24 @@ impl Console {
 pub(super) struct Progress {
     bar: ProgressBar,
     json: bool,
-    watched: bool,
+    is_terminal: bool,
+    /// Set for one part of a larger task, to how much of that task was done before it.
+    part_start: Option<u64>,
 }
 
 impl Progress {
+    /// The progress of one part of the task that has begun, of which `done` is behind.
+    pub(super) fn part_from(self, done: u64) -> Self {
+        Self {
+            part_start: Some(done),
+            ..self
+        }
+    }
+
     pub(super) fn begin(&self, task: &'static str, total: Option<u64>) {
+        if self.part_start.is_some() {
+            return;
+        }
         let template = match total {
             Some(_) => "{msg} {wide_bar} {percent}%, {eta} left",
             None => "{msg} {spinner} {elapsed}",
@@ -124,13 +139,13 @@ impl Progress {
     }
 
     pub(super) fn reach(&self, done: u64) {
-        if !self.watched {
+        if !self.is_terminal {
             return;
         }
         if self.bar.is_hidden() && self.bar.elapsed() > Duration::from_millis(400) {
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        self.bar.set_position(done);
+        self.bar.set_position(self.part_start.unwrap_or(0) + done);
     }
 
     /// For a task that cannot say how far it is.
@@ -156,7 +171,7 @@ impl Progress {
     }
 
     fn to_stderr(&self, line: impl Display) {
-        // There is nowhere left to report that this failed.
+        // If standard error fails, there is nowhere to report that.
         let _ = self.bar.suspend(|| writeln!(anstream::stderr(), "{line}"));
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::console::{GREEN, RED, brief};
 
-/// Text that is longer than this and only grows is not repeated.
+/// When a text longer than this is appended to, the edit holds only the new part.
 const LONG_TEXT: usize = 40;
 
 #[derive(Serialize)]
@@ -62,7 +62,7 @@ impl<'a> Differ<'a> {
         }
     }
 
-    /// Walks both in step, since an answer's keys are sorted.
+    /// Compares two objects in one pass, which relies on an answer's keys being sorted.
     fn compare_maps(&mut self, old: &'a Map<String, Value>, new: &'a Map<String, Value>) {
         let mut new = new.iter().peekable();
         for (key, old) in old {

@@ -5,18 +5,17 @@ use std::io;
 use crate::error::Error;
 
 pub(super) enum Failure {
-    /// Whoever read the output has all that they want.
+    /// Standard output was closed by its reader, as `head` does.
     ClosedPipe,
-    /// The output has said what is wrong.
+    /// The command found faults, and has already printed them.
     Reported,
-    /// The command ran, and the news is bad.
+    /// The command finished and found a problem, such as a failed invariant.
     Finding(String),
     /// Redaction would change an answer, unless these fields are kept.
-    Unfaithful {
-        message: String,
-        keep: Vec<String>,
-    },
+    Unfaithful { message: String, keep: Vec<String> },
+    /// The arguments are wrong, or do not fit the input.
     Usage(String),
+    /// The command could not finish.
     Unfinished(String),
 }
 

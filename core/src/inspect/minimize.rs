@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Lists up to this long are also tried without each run of two or three, wherever it starts,
-/// since events often come in brackets that only go together.
+/// since events often come in pairs, such as a start and an end, that can only be removed together.
 const SHORT: usize = 200;
 
 /// Offers ever shorter runs of a list of `len` items to `remove`, which says whether it removed

@@ -5,6 +5,7 @@ mod args;
 mod console;
 mod diff;
 mod failure;
+mod files;
 mod health;
 mod minimize;
 mod named;
@@ -27,10 +28,12 @@ use serde::Serialize;
 use self::args::{Args, Command};
 use self::console::Console;
 use self::failure::Failure;
+pub use self::files::{Files, Survey};
 use self::named::NamedProjection;
 use self::output::Output;
 use self::source::Source;
 use crate::event::EventSourced;
+use crate::log;
 use crate::schema::Versions;
 use crate::testing::Projection;
 
@@ -191,7 +194,10 @@ impl<E: EventSourced> Inspector<E> {
             }
             Command::Stats { input } => health::stats(open(input)?, console),
             Command::Check { input } => health::check(open(input)?, console),
-            Command::Salvage { input, output } => health::salvage(open(input)?, &output, console),
+            Command::Salvage { input, output } => {
+                let lines = open(input)?.driver.source;
+                health::salvage(&output, console, || log::salvage::<E>(lines, &output))
+            }
             Command::Export {
                 input,
                 range,

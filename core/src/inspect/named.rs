@@ -1,4 +1,4 @@
-//! A named projection, with its type forgotten.
+//! A projection and its name, boxed so that projections of different types fit in one list.
 
 use std::any::Any;
 use std::marker::PhantomData;
@@ -51,7 +51,7 @@ impl<E: EventSourced> NamedProjection<E> {
         self.erased.start()
     }
 
-    /// Says, once, why this projection is holding the command up.
+    /// Tells the user, once, why this projection is making the command slow.
     pub(super) fn explain_lag(&self, progress: &Progress) {
         let cause = if self.is_query {
             "a query is called after every line; choose a range, make it a fold"
@@ -87,7 +87,8 @@ pub(super) trait Run<E> {
     /// The answer, if it may differ from the last one given. The first call always gives one.
     fn change(&mut self, history: &[E]) -> Option<Answer>;
 
-    /// As `change`, for those who only look for bugs: a large answer is neither copied nor written.
+    /// A cheaper `change`, for finding bugs. It gives a panic or a `bool`, and null for any other
+    /// answer, so that a large answer is never copied or serialized.
     fn probe(&mut self, history: &[E]) -> Answer;
 }
 
@@ -110,7 +111,8 @@ impl<E: EventSourced, M, P: Projection<E, M, Answer: Serialize + Any>> Erased<E>
 /// An answer as text, or the reason that it has none.
 type Json = Result<Vec<u8>, String>;
 
-/// A fold that panics has lost its state, so that stays its answer. A query starts afresh.
+/// A replay that catches panics. A fold that panics has lost its state, so the panic stays its
+/// answer. A query is called again after the next event.
 struct Guarded<'p, E, M, P: Projection<E, M>> {
     cursor: Cursor<'p, E, M, P>,
     /// The answer that `change` last gave, with its JSON.
@@ -131,11 +133,11 @@ impl<E: EventSourced, M, P: Projection<E, M, Answer: Serialize + Any>> Run<E>
         if let Some(panic) = self.unreported.take() {
             return Some(Answer::Panicked(panic));
         }
-        // It is put back only if there is no panic, so that whatever follows one is a change.
+        // After a panic `self.last` stays `None`, so that the next answer counts as a change.
         let last = self.last.take();
         let compare = |answer: &P::Answer| {
             let json = serde_json::to_vec(answer).map_err(|error| error.to_string());
-            // The JSON decides, because `==` may pass over something that is shown. But two equal
+            // The JSON is compared, because `==` may ignore a field that is shown. But two equal
             // hash sets list their items in different orders, and that is no change.
             let is_same = last.as_ref().is_some_and(|(last, last_json)| {
                 *last_json == json

@@ -18,7 +18,7 @@ use crate::lines::create::{Draft, owner_only};
 pub(super) struct Output {
     /// `None` for standard output.
     path: Option<PathBuf>,
-    /// Whether it holds people's text.
+    /// Whether it holds text that was not redacted, so that only its owner may read it.
     private: bool,
 }
 
@@ -34,7 +34,8 @@ impl Output {
     /// An output that anyone may read, and that is not the file `input`.
     pub(super) fn apart_from(input: Option<&Handle>, target: Target) -> Result<Self, Failure> {
         let path = target.output.filter(|path| path != "-");
-        // First, because `new/../log.jsonl` names the input only once `new` exists.
+        // The folder is made before the check, because `new/../log.jsonl` names the input only
+        // once `new` exists.
         if let Some(folder) = path.as_deref().and_then(Path::parent) {
             fs::create_dir_all(folder).in_file(folder)?;
         }

@@ -18,8 +18,9 @@ const MAX_LAG: Duration = Duration::from_secs(5);
 
 pub(super) struct Replay<'a, E> {
     answers: Vec<CurrentAnswer<'a, E>>,
-    /// Kept for queries, while there are any and there is room.
+    /// The events so far, for queries. `None` if there are no queries, or once `room` has run out.
     history: Option<Vec<E>>,
+    /// How many more bytes of events `history` may take.
     room: usize,
     progress: Progress,
     decoder: Decoder<E>,
@@ -28,16 +29,16 @@ pub(super) struct Replay<'a, E> {
 pub(super) struct CurrentAnswer<'a, E> {
     pub(super) projection: &'a NamedProjection<E>,
     run: Box<dyn Run<E> + 'a>,
-    /// As of the last [`Replay::look`].
+    /// The answer at the last call of [`Replay::look`].
     pub(super) answer: Answer,
-    /// What the answer was, if that look changed it.
+    /// The answer before that, if that call changed it.
     pub(super) was: Option<Answer>,
-    /// The time taken by looks that were each slow.
+    /// The total time of the updates of this answer that each took more than `SLOW_LOOK`.
     lag: Duration,
 }
 
 impl<'a, E: EventSourced> Replay<'a, E> {
-    /// Queries are given up once their history takes more than `memory` bytes.
+    /// Queries become unavailable once the events take more than `memory` bytes.
     pub(super) fn new(
         projections: &[&'a NamedProjection<E>],
         memory: usize,

@@ -21,12 +21,22 @@ pub(super) fn write<E: EventSourced>(
     } else {
         schema::json_schema::<E>(versions)
     };
+    print(&text, &output, console)
+}
+
+/// Writes a JSON Schema or source code. With `--json`, standard output gets it as one JSON value.
+pub(super) fn print(text: &str, output: &Output, console: &mut Console) -> Result<(), Failure> {
+    let lines = || text.lines().map(escape_hidden);
     match output.path().map(|path| path.to_string_lossy()) {
-        None if console.json && typescript => console.record(text),
-        None if console.json => console.line(text.lines().map(str::trim_start).collect::<String>()),
-        None => output.write(text.lines(), console),
+        None if console.json && !text.starts_with('{') => console.record(text),
+        None if console.json => console.line(
+            lines()
+                .map(|line| line.trim_start().to_owned())
+                .collect::<String>(),
+        ),
+        None => output.write(lines(), console),
         Some(path) => {
-            output.write(text.lines(), console)?;
+            output.write(lines(), console)?;
             if console.json {
                 return console.record(json!({ "output": path }));
             }

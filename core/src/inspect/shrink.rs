@@ -106,9 +106,9 @@ impl<E: EventSourced> Job<'_, E> {
         console.line(test)
     }
 
-    /// Removes lines while the last one is still what brings the bug on. `None` if time runs out.
+    /// Removes lines as long as the last one still triggers the bug. `None` if time runs out.
     ///
-    /// The other invariants must go on holding, which steers away from streams that cannot happen.
+    /// The other invariants must go on holding, so that the result is a stream that can happen.
     fn cut(
         &self,
         stream: &mut Stream<E>,
@@ -164,7 +164,8 @@ impl<E: EventSourced> Job<'_, E> {
     }
 }
 
-/// `path` as `Fixture::load` needs it. Under `cargo run` it is known where the crate is.
+/// `path` as `Fixture::load` needs it: relative to the crate's manifest, if `cargo run` says where
+/// that is.
 fn from_crate(path: &Path) -> Option<PathBuf> {
     let root = Path::new(&env::var_os("CARGO_MANIFEST_DIR")?)
         .canonicalize()
@@ -200,7 +201,8 @@ impl<E: EventSourced> Stream<E> {
         self.lines[lines].iter().map(|(_, events)| events).sum()
     }
 
-    /// A projection, its bug, and a number of lines, `first` or more if it can be, whose last brings it on.
+    /// Finds a bug. Gives the projection, the bug, and how many lines are read up to and including
+    /// the one that triggers it. That number is at least `first` where possible.
     fn find_bug<'a>(
         &self,
         projections: &[&'a NamedProjection<E>],
@@ -260,7 +262,8 @@ impl<E: EventSourced> Stream<E> {
         ))
     }
 
-    /// Removes `lines` if the events that would be left pass `test`. Events need not be `Clone`.
+    /// Removes `lines` if the events that would be left pass `test`. It rotates the events out of
+    /// the way and back, because they may not be `Clone`.
     fn remove_if(&mut self, lines: std::ops::Range<usize>, test: impl Fn(&[E]) -> bool) -> bool {
         let (start, removed) = (
             self.events_in(0..lines.start),

@@ -23,7 +23,7 @@ pub(super) struct Source<E> {
     pub(super) memory: usize,
     /// The input, if it is a file that could be written over.
     pub(super) file: Option<Handle>,
-    /// The gaps among the lines that were held.
+    /// Where bad lines were left out among the lines that `collect` gave.
     gaps: Vec<Gap>,
 }
 
@@ -31,7 +31,7 @@ pub(super) struct Source<E> {
 pub(super) struct Reporter {
     progress: Progress,
     pub(super) skip_bad_lines: bool,
-    /// The bad lines since the last line that was held.
+    /// The bad lines since the last line that `collect` took.
     open_gap: Option<Gap>,
 }
 
@@ -75,7 +75,7 @@ pub(super) struct Gap {
     count: u64,
 }
 
-/// How the lines that were held differ from the whole input.
+/// What the collected lines lack, compared with the whole input.
 pub(super) struct Omissions {
     pub(super) gaps: Vec<Gap>,
     /// Whether the input may go on after them.
@@ -90,7 +90,7 @@ pub(super) fn named(file: Option<&Path>) -> Result<Option<PathBuf>, Failure> {
     Ok(file.filter(|file| *file != "-").map(PathBuf::from))
 }
 
-/// The identity of the file that is read, once it is sure that no output is appended to it.
+/// The identity of the input, if that is a regular file. Fails if standard output is that same file.
 pub(super) fn input_handle(path: Option<&Path>) -> Result<Option<Handle>, Failure> {
     let file = match path {
         Some(path) if !path.is_file() => return Ok(None),

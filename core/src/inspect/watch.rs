@@ -85,7 +85,7 @@ pub(super) fn follow<E: EventSourced>(
 /// Prints the answers just before a position, and every change from there on.
 struct Watch<'a, E> {
     replay: Replay<'a, E>,
-    /// The first position whose changes are printed. Without one, they start at `begin`.
+    /// The first position whose changes are printed. If `None`, printing starts at the call of `begin`.
     from: Option<u64>,
     position: u64,
     begun: bool,
@@ -257,7 +257,7 @@ impl<'a> JsonLine<'a> {
     }
 }
 
-/// The position, and the line too where blank lines have set them apart.
+/// The position, and also the line number if blank lines have made the two differ.
 pub(super) fn label(line: &StoredLine<'_>) -> String {
     if line.number == line.position {
         format!("#{}", line.position)

@@ -52,6 +52,8 @@ pub(crate) use queue::{Append, Turn};
 pub(crate) use rewrite::{EditedCopy, Retired};
 pub use salvage::Salvage;
 pub(crate) use salvage::salvage;
+#[cfg(feature = "inspect")]
+pub(crate) use salvage::salvage_with;
 pub(crate) use seek::seek;
 
 use crate::error::Error;

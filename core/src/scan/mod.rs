@@ -4,7 +4,7 @@ mod cache;
 mod file;
 mod observers;
 mod refresh;
-mod walk;
+pub(crate) mod walk;
 
 use std::fmt;
 use std::path::{self, Path, PathBuf};

@@ -149,6 +149,21 @@ impl Root {
     }
 }
 
+/// The files under `folder` that a scan with this filter would take. Each has an error if it
+/// cannot be read, as has a folder that cannot be listed.
+#[cfg(feature = "inspect")]
+pub(crate) fn list_files(
+    folder: &Path,
+    filter: impl Fn(&Path) -> bool + Send + Sync + 'static,
+) -> Result<Vec<(PathBuf, Option<Error>)>, Error> {
+    let root = Root {
+        filter: Box::new(filter),
+        ..Root::new(folder)
+    };
+    let files = root.list()?.into_iter();
+    Ok(files.map(|file| (file.path, file.stamp.err())).collect())
+}
+
 /// Gives `None` for a file that has vanished.
 fn stat(path: PathBuf, absolute: PathBuf) -> Option<Listed> {
     let now = SystemTime::now();

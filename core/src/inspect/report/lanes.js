@@ -110,6 +110,6 @@ function drawLane(frame, lane, top, height) {
     }
     before = change.level ?? 0;
   }
-  // Last, and wide enough to see among a hundred thousand events.
+  // These are drawn last, and wide enough to see among a hundred thousand events.
   for (const bar of bars) if (bar.everFails) fill("--bad", 1, bar.left - (bar.right - bar.left < 6 ? 2 : 0), top, 6, height);
 }

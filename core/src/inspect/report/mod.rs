@@ -18,7 +18,7 @@ use super::source::{Gap, Omissions};
 use crate::codec::{self, StoredLine};
 use crate::event::EventSourced;
 
-/// Browsers hold no string much longer than twice this.
+/// The limit on a page, in bytes. Browsers cannot hold a string much longer than twice this.
 const MAX_LEN: usize = 256 << 20;
 
 #[derive(Serialize)]
@@ -46,8 +46,8 @@ struct LaneData {
     changes: Vec<Change>,
 }
 
-/// How many rows had been read, whether the answer is a failure, how high to draw it, and the
-/// edits from the answer before, which at first is null.
+/// One change of an answer: how many rows had been read, whether the answer is a failure, how high
+/// to draw it, and the edits from the previous answer. The first edits start from null.
 type Change = (usize, bool, Option<Number>, Box<RawValue>);
 
 /// The page for the lines from the position `from` on, and how many those are.
@@ -133,7 +133,8 @@ pub(super) fn page<E: EventSourced>(
         rows,
         lanes: drawn,
     };
-    // In JSON a `<` can only be in a string, and without one no text can end the script element.
+    // Escaping each `<` keeps any text from closing the script element. In JSON it can only be in
+    // a string, where the escape means the same.
     let data = escape_hidden(&serde_json::to_string(&data)?).replace('<', "\\u003c");
     let page = format!(
         include_str!("page.html"),

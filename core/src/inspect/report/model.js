@@ -74,7 +74,7 @@ class Lane {
       level: JSON.isRawJSON?.(level) ? Number(level.rawJSON) : level,
       edits,
     }));
-    // A struct keeps its size as it changes, so that says nothing.
+    // A struct keeps its number of keys as it changes, so a height that never varies says nothing.
     const levels = new Set(this.changes.filter((change) => !change.fails).map((change) => change.level));
     this.isFlat = levels.size === 1 && this.changes.length > 2;
   }

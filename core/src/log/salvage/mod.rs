@@ -28,13 +28,23 @@ pub(crate) fn salvage<E: EventSourced>(
     lines: Lines<impl Read>,
     target: &Path,
 ) -> Result<Salvage, Error> {
+    let decoder = Decoder::<E>::new();
+    salvage_with(lines, target, |text| decoder.decode(text, &mut Vec::new()))
+}
+
+/// As [`salvage`], where `decode` says whether the text of a plain line is an event.
+pub(crate) fn salvage_with(
+    lines: Lines<impl Read>,
+    target: &Path,
+    decode: impl Fn(&str) -> Result<(), Error>,
+) -> Result<Salvage, Error> {
     if target.symlink_metadata().is_ok() {
         let message = "the file exists, and salvage writes a new one";
         return Err(Error::new(ErrorKind::Refused, message).in_file(target));
     }
     let salvager = Salvager {
         lines,
-        decoder: Decoder::<E>::new(),
+        decode: &decode,
         batches: Batches::new(),
         output: Output {
             draft: Draft::new(target, owner_only())?,
@@ -47,15 +57,15 @@ pub(crate) fn salvage<E: EventSourced>(
     salvager.run()
 }
 
-struct Salvager<E, R> {
+struct Salvager<'a, R> {
     lines: Lines<R>,
-    decoder: Decoder<E>,
+    decode: &'a dyn Fn(&str) -> Result<(), Error>,
     batches: Batches,
     output: Output,
     left_out: Vec<Error>,
 }
 
-impl<E: EventSourced, R: Read> Salvager<E, R> {
+impl<R: Read> Salvager<'_, R> {
     fn run(mut self) -> Result<Salvage, Error> {
         let mut text = String::new();
         loop {
@@ -83,6 +93,10 @@ impl<E: EventSourced, R: Read> Salvager<E, R> {
     fn take_line(&mut self, text: &str) -> Result<(), Error> {
         if self.take_keyed(text)? {
             return Ok(());
+        }
+        // Without an event type, a line may be any JSON value.
+        if !text.starts_with('{') && self.decode(text).is_ok() {
+            return self.take_record(text);
         }
         let parts = glued::split(text);
         for record in parts.first {
@@ -192,7 +206,14 @@ impl<E: EventSourced, R: Read> Salvager<E, R> {
     }
 
     fn decode(&self, text: &str) -> Result<(), Error> {
-        self.decoder.decode(text, &mut Vec::new())
+        (self.decode)(text)?;
+        if self.batches.has_keys() && !text.starts_with(['{', '"']) {
+            return Err(Error::new(
+                ErrorKind::WrongShape,
+                "a line of a log is a JSON object",
+            ));
+        }
+        Ok(())
     }
 
     fn leave_out(&mut self, error: Error) {
