@@ -50,6 +50,7 @@
 //! | `scan` (default) | [`Scan`] |
 //! | `gzip`, `zstd` (default) | Every reader takes files that are compressed in that way |
 //! | `inspect` | A command-line inspector for your own logs |
+//! | `tracing` | Spans for opening, replaying, syncing and rewriting a log. They hold no event's text |
 //! | `bytes`, `chrono`, `indexmap`, `jiff`, `rust_decimal`, `time`, `uuid` | [`Immutable`](trait@Immutable) for that crate's types |
 
 #![cfg_attr(not(feature = "std"), no_std)]

@@ -19,4 +19,6 @@ mod sessions;
 #[cfg(target_os = "linux")]
 mod states;
 mod subscribe;
+#[cfg(target_os = "linux")]
+mod traces;
 mod until;

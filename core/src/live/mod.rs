@@ -131,8 +131,15 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
             Ok(checkpointer) => checkpointer.restore(&log, &mut buffer),
             Err(reason) => Err(reason.message()),
         };
-        let start = restored.unwrap_or(Place::START);
-        let end = log.end();
+        let (start, end) = (restored.unwrap_or(Place::START), log.end());
+        #[cfg(feature = "tracing")]
+        let _span = {
+            let (path, from, to) = (log.path(), start.position, end.position);
+            if let Err(reason) = restored {
+                tracing::info!(?path, reason, "no checkpoint was used");
+            }
+            tracing::info_span!("replay", ?path, from, to).entered()
+        };
         // Counting the events is enough to find the position of one that makes a step panic.
         let (mut driver, mut taken) = (log.driver_after(start)?, 0);
         let push = |events: &mut Vec<E>| {

@@ -83,6 +83,8 @@ impl Options {
         path: &Path,
         disk: Box<dyn Disk>,
     ) -> Result<Log<E>, Error> {
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("open", ?path).entered();
         let (file, identity, lock) = loop {
             let file = OpenFile::new(owner_only().read(true).create(true).open(path), path)?;
             let lock = WriterLock::acquire(&file)?;

@@ -181,6 +181,9 @@ impl Writer {
 
     /// A failed sync is never retried: it may have dropped the data, and a retry would hide that.
     fn sync(&mut self, written: Place) -> io::Result<()> {
+        #[cfg(feature = "tracing")]
+        let _span =
+            tracing::debug_span!("sync", path = ?self.file.path(), to = written.position).entered();
         let synced = self.disk.sync(self.file.file());
         synced.inspect_err(|error| self.health = Health::Poisoned(error.to_string()))?;
         self.synced = written;

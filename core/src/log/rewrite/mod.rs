@@ -113,6 +113,8 @@ impl Turn<'_> {
         let writer = self.writer();
         writer.check_file()?;
         let (old, path) = (&writer.file, writer.file.path());
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("rewrite", ?path).entered();
         let target = old.absolute_path().canonicalize().in_file(path)?;
         // A rewrite that was killed leaves its draft, and that may hold what this one removes.
         side_files::remove(side_files::numbered(&target, "draft")?)?;
