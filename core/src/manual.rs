@@ -6,7 +6,7 @@
 //! | Read another program's logs | [`command`] |
 //! | Sum or watch a folder of logs | [`scan`] |
 //! | Change events that have been stored | [`changing_events`], [`lock`] and [`samples`] |
-//! | Run an app | [`log`], [`buffer`] and [`live`] |
+//! | Run an app | [`live_app`], then [`log`], [`buffer`] and [`live`] |
 //! | Find and fix a bug | [`testing`], [`inspector`] and [`bug_to_test`] |
 //! | Look something up | [`attributes`], [`limits`] and [`performance`] |
 //!
@@ -42,6 +42,7 @@ pages! {
     inspector: "inspector.md",
     limits: "limits.md",
     live: "live.md",
+    live_app: "live-app.md",
     lock: "lock.md",
     log: "log.md",
     log_format: "log-format.md",

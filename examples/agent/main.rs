@@ -13,6 +13,7 @@ mod debounce;
 mod tests;
 mod turn;
 
+use std::convert::Infallible;
 use std::env;
 use std::path::Path;
 use std::sync::Arc;
@@ -32,27 +33,36 @@ fn open(path: impl AsRef<Path>) -> Result<Chat, Error> {
     Live::open(path, Buffer::new(100).with(turn::turn())).map(Arc::new)
 }
 
-async fn prompt(chat: &Chat, text: String) -> Result<u64, Error> {
-    let abort = chat.state()?.is_busy().then_some(Event::Aborted);
-    chat.record_all_async(abort.into_iter().chain([Event::Prompted { text }]))
-        .await
+/// A prompt aborts any reply that is under way, and is never refused.
+fn prompt(turn: &Turn, text: String) -> Result<Vec<Event>, Infallible> {
+    let abort = turn.is_busy().then_some(Event::Aborted);
+    Ok(abort
+        .into_iter()
+        .chain([Event::Prompted { text }])
+        .collect())
 }
 
-/// Streams what is left of the reply, if any is, and stops as soon as the turn is over.
-async fn reply(chat: &Chat, show: impl Fn(String) + Clone + Send + 'static) -> Result<(), Error> {
-    let update = {
-        let chat = Arc::clone(chat);
-        move || chat.state().iter().map(Turn::screen).for_each(&show)
-    };
-    let mut outgoing = Debounce::new(4 * PACE, update.clone());
-    let mut over = chat.until(Turn::is_idle);
+/// Streams what is left of the reply, if any is, and stops when the turn is over.
+async fn reply(chat: &Chat) -> Result<(), Error> {
     let turn = chat.state()?;
     for event in model(&turn.prompt).skip(turn.received) {
-        tokio::select! {
-            biased;
-            _ = &mut over => break,
-            () = tokio::time::sleep(PACE) => chat.record_async(event).await?,
+        tokio::time::sleep(PACE).await;
+        match event {
+            _ if !chat.state()?.is_busy() => break,
+            Event::Streamed { .. } => chat.record_unsynced_async(event).await?,
+            _ => chat.record_async(event).await?,
         };
+    }
+    Ok(())
+}
+
+/// Shows the screen as events arrive, until the turn is over.
+async fn watch(chat: Chat, show: impl Fn(String) + Clone + Send + 'static) -> Result<(), Error> {
+    let (mut events, shared) = (chat.subscribe(chat.position())?, Arc::clone(&chat));
+    let update = move || shared.state().iter().map(Turn::screen).for_each(&show);
+    let mut outgoing = Debounce::new(4 * PACE, update.clone());
+    while chat.state()?.is_busy() {
+        events.next_async().await.transpose()?;
         outgoing.trigger();
     }
     outgoing.clear();
@@ -62,30 +72,14 @@ async fn reply(chat: &Chat, show: impl Fn(String) + Clone + Send + 'static) -> R
 
 /// Stands in for a language model.
 fn model(prompt: &str) -> impl Iterator<Item = Event> + use<> {
-    let words = |text: &str| {
-        Vec::from_iter(
-            text.split_inclusive(' ')
-                .map(|word| Event::Streamed { text: word.into() }),
-        )
-    };
-    let before = words("Let me look that up. ");
-    let after = words(&format!(
-        "I searched high and low for “{prompt}”, and the answer is that it depends."
-    ));
-    let finished = Event::Finished {
-        tokens: before.len() + after.len(),
-    };
-    let search = [
-        Event::ToolCalled {
-            name: "search".into(),
-        },
-        Event::ToolReturned,
-    ];
-    before
-        .into_iter()
-        .chain(search)
-        .chain(after)
-        .chain([finished])
+    let text = format!(
+        "Let me look that up. I searched high and low for “{prompt}”, and the answer is that it depends."
+    );
+    let words = text.split_inclusive(' ').map(String::from);
+    let mut events = Vec::from_iter(words.map(|text| Event::Streamed { text }));
+    let (tokens, name) = (events.len(), "search".into());
+    events.splice(5..5, [Event::ToolCalled { name }, Event::ToolReturned]);
+    events.into_iter().chain([Event::Finished { tokens }])
 }
 
 // On one thread, an update that was cleared cannot already be under way.
@@ -94,7 +88,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut arguments = env::args().skip(1);
     let chat = open(arguments.next().ok_or("usage: agent LOG [PROMPT]")?)?;
     if let Some(text) = arguments.reduce(|text, word| text + " " + &word) {
-        prompt(&chat, text).await?;
+        chat.decide_async(|turn| prompt(turn, text)).await??;
     }
-    Ok(reply(&chat, |screen| println!("{screen}")).await?)
+    let screen = watch(Arc::clone(&chat), |screen| println!("{screen}"));
+    Ok(tokio::try_join!(reply(&chat), screen).map(drop)?)
 }

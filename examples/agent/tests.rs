@@ -8,16 +8,15 @@ use foldlog::Log;
 
 use crate::debounce::Debounce;
 use crate::turn::{Event, turn};
-use crate::{Chat, PACE, open, prompt, reply};
+use crate::{Chat, PACE, open, prompt, reply, watch};
 
 const WHOLE: &str = "[19 tokens] Let me look that up. I searched high and low for “tea”, and the answer is that it depends.";
 
 /// Every screen that the rest of the reply shows.
 async fn screens(chat: &Chat) -> Vec<String> {
     let (show, shown) = mpsc::channel();
-    reply(chat, move |screen| show.send(screen).unwrap())
-        .await
-        .unwrap();
+    let screen = watch(chat.clone(), move |screen| show.send(screen).unwrap());
+    tokio::try_join!(reply(chat), screen).unwrap();
     shown.try_iter().collect()
 }
 
@@ -70,9 +69,11 @@ async fn a_burst_of_triggers_acts_once_and_a_cleared_one_never() {
 async fn an_abort_stops_the_stream_and_leaves_no_footer() {
     let directory = tempfile::tempdir().unwrap();
     let chat = open(directory.path().join("agent.jsonl")).unwrap();
-    prompt(&chat, "tea".into()).await.unwrap();
+    let Ok(_) = chat.decide(|turn| prompt(turn, "tea".into())).unwrap();
     let abort = async {
-        chat.until(|turn| turn.is_typing()).await.unwrap();
+        chat.until(|turn| turn.screen().starts_with("[typing]"))
+            .await
+            .unwrap();
         chat.record_async(Event::Aborted).await.unwrap()
     };
     let (screens, aborted_at) = tokio::join!(screens(&chat), abort);
@@ -88,11 +89,10 @@ async fn an_abort_stops_the_stream_and_leaves_no_footer() {
 async fn a_reply_survives_its_process_being_killed() {
     if let Some(path) = env::var_os("AGENT_LOG") {
         let chat = open(path).unwrap();
-        prompt(&chat, "tea".into()).await.unwrap();
+        let Ok(_) = chat.decide(|turn| prompt(turn, "tea".into())).unwrap();
         // It hangs at its first update, so that it is always killed in the middle of the reply.
-        return reply(&chat, |_| thread::sleep(Duration::from_secs(60)))
-            .await
-            .unwrap();
+        let screen = watch(chat.clone(), |_| thread::sleep(Duration::from_secs(60)));
+        return tokio::try_join!(reply(&chat), screen).map(drop).unwrap();
     }
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("agent.jsonl");
@@ -112,7 +112,7 @@ async fn a_reply_survives_its_process_being_killed() {
     assert!(chat.state().unwrap().is_busy());
     let screens = screens(&chat).await;
     assert_eq!(screens.last().unwrap(), WHOLE);
-    assert!(chat.state().unwrap().is_idle());
+    assert!(!chat.state().unwrap().is_busy());
 }
 
 fn has_streamed(path: &Path) -> bool {

@@ -25,79 +25,47 @@ pub(crate) struct Turn {
 #[derive(Debug, Clone, Default, PartialEq)]
 enum Phase {
     #[default]
-    Unprompted,
+    Idle,
     Thinking,
     Typing,
-    UsingTool,
-    Finished {
-        tokens: usize,
-    },
-    Aborted,
+    /// Only a reply that ran to its end has a footer, which is its count of tokens.
+    Finished(usize),
 }
 
 pub(crate) fn turn() -> Fold<Event, Turn> {
     Fold::new(Turn::default()).on(step)
 }
 
-fn step(mut turn: Turn, event: &Event) -> Turn {
+fn step(turn: &mut Turn, event: &Event) {
     turn.phase = match event {
         Event::Prompted { text } => {
-            return Turn {
-                prompt: text.clone(),
-                phase: Phase::Thinking,
-                ..Turn::default()
-            };
+            (turn.prompt, turn.reply, turn.received) = (text.clone(), String::new(), 0);
+            Phase::Thinking
         }
         // Text that was on its way when the turn ended must not bring it back to life.
-        _ if turn.is_idle() => return turn,
-        Event::Aborted => {
-            return Turn {
-                phase: Phase::Aborted,
-                ..turn
-            };
-        }
+        _ if !turn.is_busy() => return,
         Event::Streamed { text } => {
             turn.reply.push_str(text);
             Phase::Typing
         }
-        Event::ToolCalled { .. } => Phase::UsingTool,
-        Event::ToolReturned => Phase::Thinking,
-        Event::Finished { tokens } => Phase::Finished { tokens: *tokens },
+        Event::ToolCalled { .. } | Event::ToolReturned => Phase::Thinking,
+        Event::Finished { tokens } => Phase::Finished(*tokens),
+        Event::Aborted => Phase::Idle,
     };
-    turn.received += 1;
-    turn
+    turn.received += usize::from(!matches!(event, Event::Prompted { .. } | Event::Aborted));
 }
 
 impl Turn {
     pub(crate) fn is_busy(&self) -> bool {
-        matches!(
-            self.phase,
-            Phase::Thinking | Phase::Typing | Phase::UsingTool
-        )
-    }
-
-    pub(crate) fn is_idle(&self) -> bool {
-        !self.is_busy()
-    }
-
-    pub(crate) fn is_typing(&self) -> bool {
-        self.phase == Phase::Typing
-    }
-
-    /// Only a reply that ran to its end has one.
-    pub(crate) fn footer(&self) -> Option<String> {
-        match self.phase {
-            Phase::Finished { tokens } => Some(format!("{tokens} tokens")),
-            _ => None,
-        }
+        matches!(self.phase, Phase::Thinking | Phase::Typing)
     }
 
     pub(crate) fn screen(&self) -> String {
-        let status = match self.footer() {
-            Some(footer) => footer,
-            None if self.is_typing() => "typing".into(),
-            None if self.is_busy() => "busy".into(),
-            None => "idle".into(),
+        let status = match self.phase {
+            Phase::Idle => "idle",
+            Phase::Thinking => "busy",
+            Phase::Typing => "typing",
+            Phase::Finished(tokens) => &format!("{tokens} tokens"),
         };
         format!("[{status}] {}", self.reply.trim_end().escape_debug())
     }
