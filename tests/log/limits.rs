@@ -1,6 +1,6 @@
 //! The limit on the size of a batch.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 use std::iter;
 
 use xxhash_rust::xxh3::xxh3_64;
@@ -9,19 +9,21 @@ use crate::*;
 
 const MIB: usize = 1 << 20;
 
+/// Reads each string in turn.
+struct Joined<I>(I, io::Cursor<String>);
+impl<I: Iterator<Item = String>> Read for Joined<I> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.1.position() == self.1.get_ref().len() as u64 {
+            self.1 = io::Cursor::new(self.0.next().unwrap_or_default());
+        }
+        self.1.read(buffer)
+    }
+}
+
 /// A log, as a stream: one batch of `len` lines of a MiB each, and then an `add` on its own.
 ///
 /// It is written from the format's description, since no writer would take such a batch.
 fn long_batch(len: u64) -> impl Read {
-    struct Joined<I>(I, io::Cursor<String>);
-    impl<I: Iterator<Item = String>> Read for Joined<I> {
-        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-            if self.1.position() == self.1.get_ref().len() as u64 {
-                self.1 = io::Cursor::new(self.0.next().unwrap_or_default());
-            }
-            self.1.read(buffer)
-        }
-    }
     let say = format!(r#"{{"type":"say","text":"{}""#, "x".repeat(MIB));
     let lines = (1..=len + 1).scan(0, move |digest: &mut u64, position| {
         let body = if position > len {
@@ -41,7 +43,11 @@ fn long_batch(len: u64) -> impl Read {
 
 #[test]
 fn a_batch_that_never_ends_is_refused_by_the_reader_of_a_stream() {
-    let mut stream = long_batch(1 << 40).take(1 << 30);
+    // The reader checks no line of a batch before it has them all, so one line can be repeated.
+    let mut line = String::new();
+    let mut start = io::BufReader::new(long_batch(1 << 40));
+    start.read_line(&mut line).unwrap();
+    let mut stream = Joined(iter::repeat(line), io::Cursor::default()).take(1 << 30);
     let error = jsonl::from_reader::<Event, _>(&mut stream)
         .into_vec()
         .unwrap_err();

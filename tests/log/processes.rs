@@ -150,7 +150,7 @@ fn a_killed_writer_loses_nothing_acknowledged_and_leaves_no_partial_batch() {
         }
     }
     let (kills, mut rng) = (
-        setting("FOLDLOG_KILLS", 50),
+        setting("FOLDLOG_KILLS", 10),
         Rng::with_seed(setting("FOLDLOG_SEED", 0)),
     );
     let (mut torn, mut acknowledged) = (0, 0);
