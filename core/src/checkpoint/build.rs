@@ -18,8 +18,8 @@ const NT_GNU_BUILD_ID: usize = 3;
 struct Object {
     addresses: Vec<Range<usize>>,
     digest: Xxh3,
-    /// Its file, if the linker gave it no build id. Its read-only segments do not tell all, as
-    /// a table that holds a pointer is not among them.
+    /// Its file, which is hashed if the linker gave it no build id. Hashing the read-only segments
+    /// is not enough, since a constant that holds a pointer lies outside them.
     unidentified: Option<PathBuf>,
 }
 

@@ -15,7 +15,7 @@ use crate::fold::Fold;
 use crate::immutable::Immutable;
 use crate::lock::render::describe;
 
-/// The initial state is turned into JSON at every open.
+/// The initial state is turned into JSON at every open, so its size is limited.
 const MAX_INITIAL_LEN: u64 = 16 << 20;
 
 /// The identity of the checkpoints of `fold`, which has had no events.
@@ -56,7 +56,7 @@ where
             .iter()
             .for_each(|(name, _)| name.hash(&mut digest));
     } else {
-        // Two closures in one function have the same name.
+        // Type ids are needed as well as names, since two closures in one function have the same name.
         let types: Vec<_> = steps.iter().map(|step| step.type_id).collect();
         let upcasters = E::SCHEMA.find as usize;
         let code = build(steps.iter().map(|step| step.address).chain([upcasters]))?;

@@ -20,7 +20,7 @@ use crate::immutable::Immutable;
 /// a digest of both and of the fold's identity.
 pub(crate) struct StateCodec<S> {
     identity: u128,
-    /// These two carry the bounds on `S`, so that the codec's owner need not.
+    /// These are function pointers, so that the codec's owner needs no serde bounds on `S`.
     write: fn(&S, &str, u64) -> Result<String, Error>,
     read: fn(&str) -> Option<S>,
     key_starts: Vec<KeyStart<S>>,

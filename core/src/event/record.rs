@@ -29,7 +29,8 @@ pub struct Record<E, S = ()> {
     /// The event, in today's shape.
     pub event: E,
     /// The count of stored lines up to and including this one. Blank lines are not stored lines,
-    /// and events that were split from one line share a position.
+    /// and events that were split from one line share a position. A rewrite keeps positions, so
+    /// dropped events leave gaps.
     pub position: u64,
     /// When the event was appended. A line of a plain file has no time.
     #[cfg(feature = "std")]

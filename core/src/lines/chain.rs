@@ -40,7 +40,7 @@ impl Place {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Chain {
     pub(super) position: u64,
-    /// `None` where no key is expected, which spares a plain file the hashing.
+    /// The digest of the lines so far. It is `None` in a file with no keys, which is then not hashed.
     pub(super) digest: Option<u64>,
     pub(super) keyed: bool,
     /// A break was reported, so the next intact line starts the chain again.

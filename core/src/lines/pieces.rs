@@ -20,6 +20,7 @@ pub(super) struct Piece<'a> {
 
 pub(super) struct Pieces<'a> {
     file: &'a OpenFile,
+    /// The walk goes back no further than this offset.
     floor: u64,
     /// The bytes from `offset` on.
     buffer: Vec<u8>,

@@ -14,7 +14,8 @@ use crate::error::{Error, InFile};
 
 const SECTOR: u64 = 512;
 
-/// What the end of a file claims. Nothing here is verified: reading the lines does that.
+/// Where a file's history ends, going by the keys of its last lines. No checksum has been verified
+/// yet: reading the lines does that.
 ///
 /// Where no interrupted append explains the bytes, all three offsets are the file's length,
 /// so that a reader meets the damage and reports it.
@@ -52,7 +53,7 @@ impl Tail {
         let (mut len, mut retries) = (file.len()?, 8);
         let mut tail = loop {
             match Tail::find(&file, len, 0) {
-                // The writer took back a failed append.
+                // The file shrank, because its writer cut off an append that failed.
                 Err(error) if error.kind() == io::ErrorKind::UnexpectedEof && retries > 0 => {
                     (len, retries) = (file.len()?, retries - 1);
                 }
@@ -60,7 +61,8 @@ impl Tail {
             }
         };
         if tail.committed < len {
-            // While this is held no writer can start; one that came and went changed the length.
+            // No writer can start while `idle` is held. One that has come and gone since `len` was
+            // taken shows in the length.
             let idle = NoWriter::check(file.file(), file.absolute_path());
             let is_being_written = idle.is_none() || file.len()? != len;
             drop(idle);
@@ -91,7 +93,8 @@ impl Tail {
                 Some(position) => position,
                 None => count_lines(file, whole),
             };
-            // Sectors are lost whole. Without a key to vouch for the file, insist on that.
+            // A power cut cannot have taken lines that were synced. In a file with no keys, the only
+            // evidence of a power cut is that the NUL bytes end where a sector does.
             explained = survivors >= synced.unwrap_or(0) && (synced.is_some() || !walk.unaligned);
         }
         let (committed, whole) = if explained && walk.torn {
@@ -110,7 +113,10 @@ impl Tail {
     }
 }
 
-/// What the pieces seen so far say. A hole voids what was concluded from those after it.
+/// What has been learned so far on the way back from the end of the file.
+///
+/// A *hole* is a run of NUL bytes, as a power cut leaves. The history must end before it, so the
+/// offsets that were found after it are forgotten.
 #[derive(Default)]
 struct Walk {
     committed: Option<u64>,
@@ -123,12 +129,14 @@ struct Walk {
     /// Something follows the last finished batch.
     torn: bool,
     hole: bool,
+    /// A hole ends in the middle of a sector.
     unaligned: bool,
+    /// No interrupted append could have left these bytes.
     damaged: bool,
 }
 
 impl Walk {
-    /// Takes in the piece before the last one, and says whether that is far enough.
+    /// Takes in the next piece on the way back, and says whether the walk can stop.
     fn step(&mut self, piece: &Piece<'_>) -> bool {
         let key = LogKey::parse(piece.text).map(|(_, key)| key);
         self.synced = self.synced.max(key.map(|key| key.synced));
@@ -140,7 +148,8 @@ impl Walk {
             return false;
         }
         let Some(key) = key else {
-            // We write only objects, so a file of nothing but the start of a string is not ours.
+            // A log has only objects. A file that is just the start of a string is something else,
+            // and must not be cut off as a torn tail.
             let ours = piece.start > 0 || piece.text.starts_with(b"{");
             if !piece.terminated && ours && is_fragment(piece.text) {
                 self.torn = true;
@@ -169,7 +178,7 @@ impl Walk {
         (self.hole, self.torn) = (true, true);
         if remnant.end > remnant.start && !remnant.start.is_multiple_of(SECTOR) {
             self.unaligned = true;
-            // One NUL in the midst of a sector is a changed byte.
+            // A single NUL inside a sector is a changed byte, and not a lost sector.
             self.damaged |= remnant.nuls_before == 1;
         }
         self.damaged |= remnant.terminated && !key::could_end_line(remnant.text);

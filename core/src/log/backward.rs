@@ -19,8 +19,8 @@ pub(super) struct Backward<E> {
     /// Everything from this offset on has been read.
     end: u64,
     stretch: u64,
-    /// Places in order, from a pass over lines that have no keys to start from.
-    landmarks: Vec<Place>,
+    /// Where the stretches start among plain lines, which have no keys to give their positions.
+    plain_starts: Vec<Place>,
     /// What is left of the current stretch, oldest first. Only the first can be an error.
     ready: Vec<Result<Record<E>, Error>>,
 }
@@ -32,7 +32,7 @@ impl<E: EventSourced> Backward<E> {
             committed: tail.committed,
             end: tail.whole,
             stretch: MIN_STRETCH,
-            landmarks: Vec::new(),
+            plain_starts: Vec::new(),
             ready: Vec::new(),
         }
     }
@@ -59,7 +59,7 @@ impl<E: EventSourced> Backward<E> {
     fn stretch_start(&mut self) -> Result<Place, Error> {
         let mut reach = self.stretch;
         self.stretch = MAX_STRETCH.min(reach * 2);
-        while self.landmarks.is_empty() && reach < self.end {
+        while self.plain_starts.is_empty() && reach < self.end {
             match self
                 .file
                 .boundary_after(self.end - reach, self.end)
@@ -67,26 +67,26 @@ impl<E: EventSourced> Backward<E> {
             {
                 Some(boundary) => match boundary.place() {
                     Some(place) => return Ok(place),
-                    None => self.survey()?,
+                    None => self.find_plain_starts()?,
                 },
                 None => reach *= 2,
             }
         }
-        Ok(self.landmarks.pop().unwrap_or(Place::START))
+        Ok(self.plain_starts.pop().unwrap_or(Place::START))
     }
 
-    /// Counts lines from the start of the file. Errors are met again on the way back.
-    fn survey(&mut self) -> Result<(), Error> {
+    /// Counts lines from the start of the file. A bad line is reported later, when its stretch is read.
+    fn find_plain_starts(&mut self) -> Result<(), Error> {
         let mut lines = Lines::between(&self.file, Place::START, self.end);
         let mut last = Place::START;
-        self.landmarks.push(last);
+        self.plain_starts.push(last);
         loop {
             match lines.advance() {
                 Ok(true)
                     if lines.offset() > last.offset + MAX_STRETCH && lines.offset() < self.end =>
                 {
                     last = lines.place();
-                    self.landmarks.push(last);
+                    self.plain_starts.push(last);
                 }
                 Ok(true) => {}
                 Ok(false) => return Ok(()),

@@ -114,7 +114,8 @@ impl LineSource for Follower {
 
     fn advance(&mut self) -> Result<bool, Error> {
         let mut found = self.advance_past_reported();
-        // What was read may be stale, or half of an append that was being taken back.
+        // Look again after the last line, since the file may have grown. Do so after an error too,
+        // since that may come from an append that failed and was being cut off.
         for attempt in 0..3 {
             if matches!(found, Ok(true)) || attempt > 0 && found.is_ok() {
                 break;

@@ -5,7 +5,7 @@ use std::io;
 use crate::lines::Place;
 use crate::lines::file::OpenFile;
 
-/// Reading on from this close is as quick as bisecting.
+/// Within this many bytes of the position, reading forwards is as quick as bisecting further.
 const NEAR: u64 = 8 << 10;
 
 /// A place at or shortly before `position`. Plain lines are found only by counting from the start.

@@ -13,8 +13,8 @@ use crate::lines::key::{LogKey, MAX_WRITTEN_LEN};
 use crate::lines::lock::WriterLock;
 use crate::lines::torn::TornTail;
 
-/// Opening a log reads what its last line does not know to be synced. So a batch's last line
-/// waits for a sync when more bytes than this are outstanding.
+/// Opening a log must read every line that the last key does not record as synced. To bound that,
+/// the writer syncs before a batch's last line when more bytes than this are unsynced.
 pub(super) const MAX_UNSYNCED: u64 = 256 << 10;
 /// The same limit, for a batch that was not going to wait for a sync.
 const MAX_UNSYNCED_IF_WAIVED: u64 = 8 << 20;
@@ -31,7 +31,7 @@ pub(super) struct Writer {
     pub(super) synced: Place,
     /// The file's last line has no newline.
     pub(super) unterminated: bool,
-    /// Still in the file, until the first append.
+    /// What an interrupted append left. It stays in the file until the first append cuts it off.
     pub(super) torn_tail: Option<TornTail>,
     pub(super) health: Health,
 }

@@ -159,7 +159,8 @@ impl<R: Read> Salvager<'_, R> {
             self.leave_out(self.lines.line_error(&LineError::Changed));
             return Ok(());
         }
-        // Only decoding vouches for a plain line. One that another release may read is intact.
+        // A plain line has no checksum, so it counts as intact if it decodes, or if another release
+        // might decode it.
         match self.decode(text) {
             Err(error)
                 if !matches!(
