@@ -76,6 +76,18 @@ type NewCheckpointer<E, S> =
 impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
     /// Opens or creates the log at `path`, and replays all of it into `buffer`.
     ///
+    /// ```
+    /// # use foldlog::{Buffer, Fold, Live};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// let live = Live::open(&path, Buffer::<Till>::new(100).with(takings))?;
+    /// assert_eq!(live.state()?, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Those of [`Log::open`] and of [`replay`](Live::replay).
@@ -87,6 +99,18 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
     ///
     /// This gives what a replay gives only if the steps are pure: they use nothing but the state,
     /// the event, and values that `checkpoints` names as keys.
+    ///
+    /// ```
+    /// # use foldlog::{Buffer, Checkpoints, Fold, Live, Log};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// let buffer = Buffer::<Till>::new(100).with(takings);
+    /// let live = Live::resume(Log::open(&path)?, buffer, Checkpoints::new())?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -175,6 +199,19 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
 
     /// Appends `event` to the log and then pushes it to the buffer. Gives the log's new position.
     ///
+    /// ```
+    /// # use foldlog::{Buffer, Fold, Live};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// # let live = Live::open(&path, Buffer::<Till>::new(100).with(takings))?;
+    /// assert_eq!(live.record(Till::Sold { cents: 250 })?, 1);
+    /// assert_eq!(live.state()?, 250);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Those of [`record_all`](Live::record_all).
@@ -198,6 +235,21 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
     ///
     /// This suits a decision that was made elsewhere, such as in a form that showed the state at
     /// that [`position`](Live::position). For one that is made here, use [`decide`](Live::decide).
+    ///
+    /// ```
+    /// # use foldlog::{Buffer, ErrorKind, Fold, Live};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// # let live = Live::open(&path, Buffer::<Till>::new(100).with(takings))?;
+    /// let shown = live.position();
+    /// live.record(Till::Opened)?;
+    /// let late = live.record_at(shown, [Till::Sold { cents: 250 }]).unwrap_err();
+    /// assert_eq!(late.kind(), ErrorKind::Conflict);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -329,6 +381,20 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
 
     /// Runs `query` on the buffer, which is locked meanwhile.
     ///
+    /// ```
+    /// # use foldlog::{Buffer, Fold, Live};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// # let live = Live::open(&path, Buffer::<Till>::new(100).with(takings))?;
+    /// live.record(Till::Sold { cents: 250 })?;
+    /// let last_sale = live.read(|buffer| buffer.latest::<till::Sold>().map(|sale| *sale.cents))?;
+    /// assert_eq!(last_sale, Some(250));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// A step has panicked.
@@ -344,6 +410,20 @@ impl<E: EventSourced + Send, S: Send + 'static> Live<E, S> {
     ///
     /// The condition is tried after every record, so it sees a state that lasts only until the
     /// next. It runs with the buffer locked, and must not use this `Live`.
+    ///
+    /// ```
+    /// # use foldlog::{Buffer, Fold, Live};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// # let live = Live::open(&path, Buffer::<Till>::new(100).with(takings))?;
+    /// let target = live.until(|takings| *takings >= 200);
+    /// live.record(Till::Sold { cents: 250 })?;
+    /// assert_eq!(target.wait()?, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn until(&self, condition: impl FnMut(&S) -> bool + Send + 'static) -> Until<'_> {
         self.memory.watch(Box::new(condition))
     }

@@ -68,6 +68,19 @@ impl<E: EventSourced> History<E> {
     /// Kinds that the fold does not read are checked and not decoded. A large log is decoded on
     /// several threads; the steps run on this one.
     ///
+    /// ```
+    /// # use foldlog::{Fold, Log};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let log = Log::<Till>::open(&path)?;
+    /// log.append_all(&[Till::Opened, Till::Sold { cents: 250 }])?;
+    /// let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// assert_eq!(log.fold(takings)?, 250);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// The first line that cannot be read.
@@ -79,6 +92,19 @@ impl<E: EventSourced> History<E> {
     }
 
     /// Iterates over the events after `position`, which it finds by bisection. 0 gives them all.
+    ///
+    /// ```
+    /// # use foldlog::Log;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let log = Log::<Till>::open(&path)?;
+    /// log.append_all(&[Till::Opened, Till::Sold { cents: 250 }])?;
+    /// let record = log.read_after(1)?.next().unwrap()?;
+    /// assert_eq!((record.position, record.event), (2, Till::Sold { cents: 250 }));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -94,6 +120,18 @@ impl<E: EventSourced> History<E> {
 
     /// Iterates from the newest event to the oldest, reading only as far back as it is asked to.
     ///
+    /// ```
+    /// # use foldlog::Log;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let log = Log::<Till>::open(&path)?;
+    /// log.append_all(&[Till::Opened, Till::Sold { cents: 250 }])?;
+    /// assert_eq!(log.read_backward()?.next().unwrap()?.position, 2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// The file cannot be read. The iterator ends after the first line that cannot.
@@ -107,6 +145,19 @@ impl<E: EventSourced> History<E> {
 
     /// Finds the newest event that `wanted` accepts, searching from the end of the file.
     ///
+    /// ```
+    /// # use foldlog::Log;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let log = Log::<Till>::open(&path)?;
+    /// log.append_all(&[Till::Opened, Till::Sold { cents: 250 }])?;
+    /// let opening = log.rfind(|event| *event == Till::Opened)?;
+    /// assert_eq!(opening.map(|record| record.position), Some(1));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// A line between that event and the end cannot be read.
@@ -118,6 +169,19 @@ impl<E: EventSourced> History<E> {
     }
 
     /// Gives the events after `position`, and then each new one, whichever process appends it.
+    ///
+    /// ```
+    /// # use foldlog::Log;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let log = Log::<Till>::open(&path)?;
+    /// let mut follower = Log::<Till>::open_read_only(&path)?.follow(0)?;
+    /// log.append(&Till::Opened)?;
+    /// assert_eq!(follower.next().unwrap()?.event, Till::Opened);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///

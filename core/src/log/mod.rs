@@ -81,6 +81,18 @@ impl<E: EventSourced> Log<E> {
     /// off by the first append: see [`torn_tail`](Log::torn_tail). Of a file that is already a log,
     /// only the start and the end are read.
     ///
+    /// ```
+    /// # use foldlog::{ErrorKind, Log};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// let log = Log::<Till>::open(&path)?;
+    /// assert_eq!(log.position(), 0);
+    /// assert_eq!(Log::<Till>::open(&path).unwrap_err().kind(), ErrorKind::Locked);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Another writer has the log ([`Locked`](crate::ErrorKind::Locked)), the file is not one of
@@ -91,6 +103,19 @@ impl<E: EventSourced> Log<E> {
 
     /// Opens a log for reading. This works beside a writer, and on another program's file. Each read
     /// is of the file that is at `path` when it starts.
+    ///
+    /// ```
+    /// # use foldlog::Log;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let log = Log::<Till>::open(&path)?;
+    /// log.append(&Till::Opened)?;
+    /// let history = Log::<Till>::open_read_only(&path)?;
+    /// assert_eq!(history.read_after(0)?.count(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -104,6 +129,18 @@ impl<E: EventSourced> Log<E> {
     /// Each is kept once, in file order, and a batch is kept whole or not at all.
     /// Events keep their stored versions and their times. Positions close up over the gaps.
     ///
+    /// ```
+    /// # use foldlog::Log;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// std::fs::write(&path, "{\"type\":\"Opened\"}\nnot JSON\n")?;
+    /// let salvage = Log::<Till>::salvage(&path, path.with_file_name("saved.jsonl"))?;
+    /// assert_eq!((salvage.kept, salvage.left_out.len()), (1, 1));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// `target` exists, a file cannot be read or written, or `damaged` is in a later format.
@@ -113,6 +150,17 @@ impl<E: EventSourced> Log<E> {
 
     /// Appends one event, which is on disk when this returns.
     ///
+    /// ```
+    /// # use foldlog::Log;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let log = Log::<Till>::open(&path)?;
+    /// assert_eq!(log.append(&Till::Opened)?, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Those of [`append_all`](Log::append_all).
@@ -121,6 +169,17 @@ impl<E: EventSourced> Log<E> {
     }
 
     /// Appends all of `events` or, even across a crash, none.
+    ///
+    /// ```
+    /// # use foldlog::Log;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let log = Log::<Till>::open(&path)?;
+    /// assert_eq!(log.append_all(&[Till::Opened, Till::Sold { cents: 250 }])?, 2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -133,6 +192,19 @@ impl<E: EventSourced> Log<E> {
     }
 
     /// Appends `events` only if the log is at the position `expected`.
+    ///
+    /// ```
+    /// # use foldlog::{ErrorKind, Log};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// # let log = Log::<Till>::open(&path)?;
+    /// log.append_at(0, &[Till::Opened])?;
+    /// let late = log.append_at(0, &[Till::Opened]).unwrap_err();
+    /// assert_eq!((late.kind(), late.position()), (ErrorKind::Conflict, Some(1)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -42,6 +42,18 @@ impl Options {
     ///
     /// They still survive a crash of the process. A power cut can take whole batches off the
     /// end of the log, back to the last [`Log::sync`] and up to about 8 MiB.
+    ///
+    /// ```
+    /// # use foldlog::log::Options;
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("till.jsonl");
+    /// let log = Options::new().waive_fsync().open::<Till>(&path)?;
+    /// log.append(&Till::Opened)?;
+    /// log.sync()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub fn waive_fsync(mut self) -> Options {
         self.waive_fsync = true;

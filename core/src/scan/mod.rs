@@ -76,6 +76,20 @@ impl<E: EventSourced, S> Scan<E, S> {
     }
 
     /// Chooses the files of the folder by their paths, in place of [`is_log_name`].
+    ///
+    /// ```
+    /// # use foldlog::{Fold, Scan, jsonl};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// # let path = folder.path().join("till.log");
+    /// jsonl::write(&path, &[Till::Sold { cents: 250 }])?;
+    /// let mut scan = Scan::<Till, _>::new(&folder, takings).filter(|path| path.ends_with("till.log"));
+    /// scan.refresh()?;
+    /// assert_eq!(scan.states().count(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn filter(mut self, wanted: impl Fn(&Path) -> bool + Send + Sync + 'static) -> Self {
         self.root.filter = Box::new(wanted);
         self
@@ -108,6 +122,18 @@ impl<E: EventSourced, S> Scan<E, S> {
     ///
     /// The cache is used only by the same build, fold and options: see [`Checkpoints`]. One that
     /// cannot be used or written costs only time, and [`Refresh::cache_error`] says why.
+    ///
+    /// ```
+    /// # use foldlog::{Checkpoints, Fold, Scan};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// # let cache = folder.path().join("takings.cache");
+    /// let mut scan = Scan::<Till, _>::new(&folder, takings).checkpoints(cache, Checkpoints::new());
+    /// scan.refresh()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn checkpoints(mut self, cache: impl AsRef<Path>, options: Checkpoints) -> Self
     where
         S: Immutable + Serialize + DeserializeOwned + 'static,

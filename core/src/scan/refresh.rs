@@ -55,6 +55,20 @@ impl<E: EventSourced + Send, S: Clone + Send> Scan<E, S> {
     /// An unchanged file costs one `stat`. The others are read on all cores, each from where its
     /// last read stopped if the lines up to there are the same.
     ///
+    /// ```
+    /// # use foldlog::{Fold, Scan, jsonl};
+    /// # #[derive(Debug, PartialEq, foldlog::EventSourced)]
+    /// # enum Till { Sold { cents: u64 }, Opened }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let takings = Fold::new(0).on(|sum: &mut u64, sale: till::Sold| *sum += sale.cents);
+    /// # let path = folder.path().join("till.jsonl");
+    /// let mut scan = Scan::<Till, _>::new(&folder, takings);
+    /// jsonl::write(&path, &[Till::Sold { cents: 250 }])?;
+    /// assert_eq!(scan.refresh()?.changed, [path]);
+    /// assert!(scan.refresh()?.changed.is_empty());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// The folder or the file that the scan was given cannot be listed. There are then no states.
