@@ -90,6 +90,10 @@ fn the_untagged_kind_is_skipped_by_the_decoder_and_not_by_its_name() {
     let mut events = Vec::new();
     decoder.decode(r#"{"id":7}"#, &mut events).unwrap();
     assert_eq!(events, []);
+
+    // Its rows may have been stored while it had the name that another kind has today.
+    let headers = Fold::new(0).on(|n: u8, _: item::Header| n + 1);
+    assert_eq!(Decoder::<Item>::for_fold(&headers).skipped().count(), 0);
 }
 
 #[derive(Debug, PartialEq, EventSourced)]

@@ -6,6 +6,7 @@ mod decisions;
 #[path = "../../examples/chat/events.rs"]
 mod events;
 mod fixtures;
+mod nested;
 mod planted;
 #[path = "../../examples/inspect/projections.rs"]
 #[allow(dead_code)]

@@ -6,6 +6,7 @@ mod clinic;
 mod document;
 mod ledger;
 mod secrets;
+mod session;
 
 use std::process::ExitCode;
 
@@ -18,6 +19,7 @@ fn main() -> ExitCode {
         Ok("clinic") => clinic::with_answers(),
         Ok("clinic_envelope") => clinic::in_envelope(),
         Ok("ledger") => ledger::main(),
+        Ok("session") => session::main(),
         Ok("strict") => ledger::strict(),
         Ok("flat") => secrets::flat(),
         Ok("adjacent") => secrets::adjacent(),

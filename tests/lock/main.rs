@@ -3,6 +3,7 @@
 mod edits;
 mod files;
 mod flow;
+mod nested;
 mod pairs;
 mod prebuilt;
 mod project;

@@ -178,6 +178,40 @@ pub(crate) fn open() -> Stream {
     Stream::of::<Open>("Open", &format!("{OPEN}\n\"Novel\""))
 }
 
+#[derive(EventSourced)]
+#[serde(tag = "type", content = "payload")]
+enum Twice {
+    #[event(untagged)]
+    Header {
+        id: String,
+        #[event(since = 2, default)]
+        depth: u8,
+    },
+    #[event(nested)]
+    Chat(Chat),
+    #[event(nested)]
+    Frame(Numbered),
+}
+
+#[derive(EventSourced)]
+#[event(numeric_tag)]
+enum Numbered {
+    #[serde(rename = "3", alias = "-3")]
+    Moved { x: u8 },
+    #[event(untagged)]
+    Hello { name: String },
+    #[event(unknown)]
+    Other(Unknown),
+}
+
+const TWICE: &str = r#"
+    {"id":"a"}
+    {"v":2,"id":"a","depth":1}
+    {"type":"Chat","payload":{"type":"said","text":"hi"}}
+    {"type":"Frame","payload":{"type":-3,"x":1}}
+    {"type":"Frame","payload":{"type":7}}
+    {"type":"Frame","payload":{"name":"a"}}"#;
+
 /// The other layouts, and each of them in an envelope.
 pub(crate) fn layouts() -> Vec<Stream> {
     let beside = |lines: &str| lines.replace("\n    {", "\n{\"at\":1,");
@@ -192,6 +226,8 @@ pub(crate) fn layouts() -> Vec<Stream> {
         Stream::of::<Beside<External>>("Beside", &beside(EXTERNAL)),
         Stream::of::<Beside<Open>>("Beside", &beside(OPEN)),
         Stream::of::<Outer>("Outer", outer),
+        Stream::of::<Twice>("Twice", TWICE),
+        Stream::of::<Beside<Twice>>("Beside", &beside(TWICE)),
     ]
 }
 

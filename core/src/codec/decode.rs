@@ -19,10 +19,11 @@ use super::guess::{self, Guess, Guesser};
 use super::line::StoredLine;
 use super::locate::locate;
 use super::object::{Object, read};
+use super::skips::Skips;
 use super::text;
 use crate::error::{Error, ErrorKind};
-use crate::event::schema::{Passed, Route, RouteStep, Schema, Want};
-use crate::event::{EventSourced, Record, nesting};
+use crate::event::schema::{Passed, Route, RouteStep, Want};
+use crate::event::{EventSourced, Record};
 use crate::fold::Fold;
 use crate::shape::Fallback;
 
@@ -31,17 +32,13 @@ use crate::shape::Fallback;
 /// A line usually gives one event. One of a retired kind can give none or several.
 pub struct Decoder<E> {
     guesser: Guesser<E>,
-    /// For each kind, whether its lines are checked and not decoded. Empty if all are decoded.
-    skips: Vec<bool>,
-    /// The part of what [`Decoder::skipped`] gives that is inside nested variants.
-    skipped_nested: Vec<(String, u32)>,
+    skips: Skips,
 }
 
 impl<E: EventSourced> Clone for Decoder<E> {
     fn clone(&self) -> Self {
         Self {
             skips: self.skips.clone(),
-            skipped_nested: self.skipped_nested.clone(),
             ..Self::new()
         }
     }
@@ -64,8 +61,7 @@ impl<E: EventSourced> Decoder<E> {
     pub fn new() -> Self {
         Self {
             guesser: Guesser::new(),
-            skips: Vec::new(),
-            skipped_nested: Vec::new(),
+            skips: Skips::default(),
         }
     }
 
@@ -81,16 +77,8 @@ impl<E: EventSourced> Decoder<E> {
     /// assert_eq!(Vec::from_iter(decoder.skipped()), [("Opened", 1)]);
     /// ```
     pub fn for_fold<S>(fold: &Fold<E, S>) -> Self {
-        let mut skips = alloc::vec![false; E::SCHEMA.kind_count()];
-        // A retired kind can turn into any other, so it is always decoded.
-        E::SCHEMA.each_kind(0, &mut |kind, variant| {
-            skips[kind] = !variant.retired && !fold.steps().reads(kind);
-        });
-        let nested = E::SCHEMA.nested.iter();
-        let names = nested.flat_map(|nested| skipped_names(E::SCHEMA, nested.variant, &skips));
         Self {
-            skipped_nested: names.collect(),
-            skips,
+            skips: Skips::new(E::SCHEMA, |kind| fold.steps().reads(kind)),
             ..Self::new()
         }
     }
@@ -98,15 +86,9 @@ impl<E: EventSourced> Decoder<E> {
     /// Each wire name that this decoder leaves out, with the newest version that this build knows.
     ///
     /// A database need not fetch those kinds up to those versions. It must fetch a later version,
-    /// so that the decoder can report it.
+    /// so that the decoder can report it. The names are those that [`encode`](super::encode) gives.
     pub fn skipped(&self) -> impl Iterator<Item = (&str, u32)> {
-        let variants = E::SCHEMA.kinds.variants.iter().enumerate();
-        // An untagged kind's name is not on the wire, so an unknown kind may have the same one.
-        let own =
-            variants.filter(|(index, variant)| !variant.untagged && self.skips_variant(*index));
-        let own = own.flat_map(|(_, variant)| variant.names().map(|name| (name, variant.newest())));
-        let nested = self.skipped_nested.iter();
-        own.chain(nested.map(|(name, version)| (&**name, *version)))
+        self.skips.names(E::SCHEMA)
     }
 
     /// Pushes the events that `text` stands for.
@@ -158,7 +140,7 @@ impl<E: EventSourced> Decoder<E> {
     pub(crate) fn decode_checksummed(&self, text: &str, out: &mut Vec<E>) -> Result<(), Error> {
         let guess = self.guesser.kind(text);
         if let Some(guess) = &guess
-            && self.skips_variant(guess.kind)
+            && self.skips.has_variant(E::SCHEMA, guess.kind)
             && guess.rest.is_some()
             && match guess.version {
                 Some(version) => {
@@ -170,17 +152,6 @@ impl<E: EventSourced> Decoder<E> {
             return Ok(());
         }
         self.decode_guessed(text, guess, out)
-    }
-
-    #[inline]
-    fn skips(&self, kind: usize) -> bool {
-        self.skips.get(kind) == Some(&true)
-    }
-
-    /// Whether the variant with this index is skipped, and has no kinds inside it to check.
-    #[inline]
-    fn skips_variant(&self, variant: usize) -> bool {
-        E::SCHEMA.inner(variant).is_none() && self.skips(E::SCHEMA.kinds_of(variant).start)
     }
 
     /// Like `as_guessed`, for a nested variant. It also guesses the kinds inside.
@@ -200,7 +171,7 @@ impl<E: EventSourced> Decoder<E> {
             (schema, name, variant, depth) = (inner, step.name, step.kind, depth + 1);
             kind += schema.kinds_of(variant).start;
         }
-        let want = if self.skips(kind) {
+        let want = if self.skips.has_kind(kind) {
             Want::Nothing
         } else {
             Want::Event
@@ -237,7 +208,7 @@ impl<E: EventSourced> Decoder<E> {
                 }
                 None => 1,
             };
-            let want = if self.skips_variant(guess.kind) {
+            let want = if self.skips.has_variant(E::SCHEMA, guess.kind) {
                 Want::Nothing
             } else {
                 Want::Event
@@ -246,7 +217,7 @@ impl<E: EventSourced> Decoder<E> {
                 return decoded;
             }
         }
-        let skips = |kind| self.skips(kind);
+        let skips = |kind| self.skips.has_kind(kind);
         let decoded = exactly(text, &skips, &|_| true, out);
         #[cfg(feature = "jiff")]
         if decoded
@@ -262,38 +233,6 @@ impl<E: EventSourced> Decoder<E> {
 
 /// Kinds that are nested deeper than this are found by parsing the line.
 const MAX_GUESSED_DEPTH: usize = 4;
-
-/// The full names of the skipped kinds in one variant of `schema`, each with its newest version.
-/// `skips` starts at the first kind of `schema`.
-fn skipped_names(schema: &Schema, index: usize, skips: &[bool]) -> Vec<(String, u32)> {
-    let (variant, skips) = (
-        &schema.kinds.variants[index],
-        &skips[schema.kinds_of(index).start..],
-    );
-    let mut names = Vec::new();
-    if variant.untagged {
-        return names;
-    }
-    let Some(inner) = schema.inner(index) else {
-        names.extend(
-            variant
-                .names()
-                .filter(|_| skips[0])
-                .map(|name| (name.into(), variant.newest())),
-        );
-        return names;
-    };
-    for index in 0..inner.kinds.variants.len() {
-        for (name, version) in skipped_names(inner, index, skips) {
-            names.extend(
-                variant
-                    .names()
-                    .map(|outer| (nesting::join(outer, &name), version)),
-            );
-        }
-    }
-    names
-}
 
 /// Decodes a text that is probably the encoder's own, without the cost of making a [`Decoder`].
 pub(super) fn once<E: EventSourced>(text: &str, out: &mut Vec<E>) -> Result<(), Error> {

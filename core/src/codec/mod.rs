@@ -14,6 +14,7 @@ mod locate;
 mod names;
 mod object;
 mod object_cursor;
+mod skips;
 mod text;
 #[cfg(feature = "jiff")]
 mod zoned;

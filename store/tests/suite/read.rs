@@ -12,6 +12,7 @@ on_both!(
     old_versions_are_upcast_on_every_read_path,
     every_read_and_delivery_gives_the_time_of_each_event,
     a_fold_does_not_fetch_the_kinds_that_it_does_not_read,
+    a_fold_does_not_fetch_the_nested_kinds_that_it_does_not_read,
     an_unknown_kind_or_a_newer_version_is_a_located_error,
     an_unknown_variant_keeps_other_kinds,
     a_position_counts_stored_events_when_an_upcaster_splits_or_drops_one,
@@ -117,6 +118,40 @@ async fn a_fold_does_not_fetch_the_kinds_that_it_does_not_read(database: &Databa
         (error.kind(), error.position()),
         (ErrorKind::WrongShape, Some(3))
     );
+    Ok(())
+}
+
+async fn a_fold_does_not_fetch_the_nested_kinds_that_it_does_not_read(
+    database: &Database,
+) -> Outcome {
+    #[derive(EventSourced)]
+    #[serde(tag = "feature")]
+    enum Before {
+        Bank(Money),
+    }
+    #[derive(EventSourced)]
+    #[serde(tag = "feature")]
+    enum App {
+        #[event(nested)]
+        Bank(Money),
+    }
+    #[derive(EventSourced)]
+    enum Money {
+        Paid { cents: u64 },
+        Noted,
+    }
+    let store = database.open().await?;
+    let before = [Money::Paid { cents: 1 }, Money::Noted].map(Before::Bank);
+    store.append("a", 0, &before).await?;
+    let after = [Money::Paid { cents: 2 }, Money::Noted].map(App::Bank);
+    store.append("a", 2, &after).await?;
+    let spoil = "UPDATE foldlog_events SET data = 'not JSON' WHERE kind = 'Bank/Noted'";
+    execute(&store, spoil).await?;
+
+    let paid = Fold::<App, u64>::new(0).on(|sum: u64, paid: money::Paid| sum + paid.cents);
+    assert_eq!(store.fold("a", paid).await?.state, 3);
+    let all = Fold::<App, ()>::new(()).on(|(), _: app::Bank| ());
+    assert_eq!(store.fold("a", all).await.unwrap_err().position(), Some(4));
     Ok(())
 }
 
