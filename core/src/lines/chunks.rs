@@ -13,7 +13,8 @@ use super::cursor::{Lines, Options};
 use super::file::OpenFile;
 
 const CHUNK_LEN: u64 = 256 << 10;
-/// A chunk that ends in a very long line is left to the cursor, to bound memory.
+/// A longer chunk ends in a very long line. The calling thread reads it, so that no more than one
+/// such line is in memory.
 const MAX_CHUNK_LEN: u64 = 16 * CHUNK_LEN;
 
 /// The part of a file that a cursor has still to read.
@@ -28,7 +29,7 @@ pub(crate) struct Chunks {
 /// A chunk that was read without an error.
 pub(crate) struct Chunk {
     pub(crate) range: Range<u64>,
-    /// The guess about the line before the chunk.
+    /// What the chunk was assumed to follow, and what the line after it must follow.
     before: Chain,
     after: Chain,
     newlines: u64,
@@ -79,6 +80,7 @@ impl Chunks {
         })
     }
 
+    /// The bytes of the lines that start in chunk `index`, and what the first claims to follow.
     fn bounds(&self, index: usize) -> io::Result<Option<(Range<u64>, Chain)>> {
         let from = self.range.start + index as u64 * CHUNK_LEN;
         let to = from + CHUNK_LEN;
@@ -114,7 +116,8 @@ impl<R: Read> Lines<R> {
             self.jump(chunk.range.end, chunk.after, newlines + chunk.newlines);
             return true;
         }
-        // A log can start with plain lines, whose digest can only be taken in order.
+        // The guess was wrong, or these are plain lines whose digest is needed. That can only be
+        // taken in order, so the lines are checked again here. Their events are still good.
         self.up_to(chunk.range.end);
         loop {
             match self.advance() {

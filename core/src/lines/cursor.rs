@@ -172,6 +172,7 @@ impl<R: Read> Lines<R> {
     }
 
     /// Gives `false` for a sound line that is only a [placeholder](LogKey::is_placeholder).
+    /// Checks the current line, and takes its key off.
     #[inline]
     fn check(&mut self, terminated: bool) -> Result<bool, LineError> {
         let line = &self.blocks.text.as_bytes()[self.span.clone()];
@@ -219,6 +220,7 @@ impl<R: Read> Lines<R> {
         Ok(is_stored)
     }
 
+    /// Reads the next block, or gives `false` at the end.
     #[cold]
     fn fill(&mut self) -> Result<bool, Error> {
         let Options {
