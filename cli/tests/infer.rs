@@ -186,3 +186,21 @@ fn a_few_names_that_recur_as_keys_stay_out() {
         run("infer", &lines(40, |index| line(name(index)))).omits("ecret");
     }
 }
+
+#[test]
+fn a_value_that_only_brings_an_optional_key_is_not_a_tag() {
+    let log = lines(40, |index| match index % 2 {
+        0 => json!({ "method": "secretGet", "status": 200 }),
+        _ => json!({ "method": "secretPost", "status": 201, "body": "" }),
+    });
+    run("infer", &log).omits("ecret").prints("status: u64");
+}
+
+#[test]
+fn a_tag_in_a_header_names_the_kind_of_the_line() {
+    let log = r#"{"header":{"type":"a"},"body":{"x":1}}
+        {"header":{"type":"b"},"body":{"y":1}}"#;
+    run("infer", log)
+        .prints("#[event]\n    pub header: EventKind")
+        .prints("pub x: Option<u64>");
+}

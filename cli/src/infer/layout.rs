@@ -72,7 +72,7 @@ fn search(
     holder: Option<&str>,
     depth: usize,
 ) -> Option<(f64, Plan)> {
-    let is_expected = holder.is_none_or(text::is_body);
+    let is_expected = holder.is_none_or(|key| text::is_body(key) || text::is_header(key));
     let is_tag = |tag: &Evidence| match &hints.tag {
         Some(given) => *given == tag.key,
         None => {

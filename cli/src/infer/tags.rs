@@ -135,10 +135,15 @@ impl Evidence {
             Rank::Given => true,
             _ if !self.kinds_differ || are_ids => false,
             Rank::Conventional | Rank::Likely => true,
-            // In a handful of lines, one optional key can follow any value by chance.
             Rank::Possible => {
-                self.explained >= 0.3
-                    && (lines_per_kind >= 2.0 || self.kinds_exclude && !self.is_numeric)
+                // One value that brings one more key, as `POST` brings `body`, is not enough. In a
+                // handful of lines that can even happen by chance.
+                let has_forms = self.forms >= 3 || text::ends_as_tag(&self.key);
+                let is_clear = match self.is_numeric {
+                    true => self.kinds_exclude && lines_per_kind >= 2.0,
+                    false => self.kinds_exclude || has_forms && lines_per_kind >= 2.0,
+                };
+                is_clear && self.explained >= 0.3
             }
             Rank::Unlikely => {
                 self.coverage == 1.0

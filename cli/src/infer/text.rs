@@ -34,9 +34,14 @@ pub(super) fn rank(key: &str) -> Rank {
         | "verb" | "phase" | "ph" | "t" | "e" | "ev" | "evt" | "tag" | "variant" | "case" => {
             Rank::Possible
         }
-        other if other.ends_with("type") || other.ends_with("kind") => Rank::Possible,
+        _ if ends_as_tag(key) => Rank::Possible,
         _ => Rank::Unlikely,
     }
+}
+
+pub(super) fn ends_as_tag(key: &str) -> bool {
+    let letters = letters(key);
+    letters.ends_with("type") || letters.ends_with("kind")
 }
 
 fn has_word(key: &str, words: &str) -> bool {
@@ -64,6 +69,11 @@ pub(super) fn is_metadata(key: &str) -> bool {
 pub(super) fn is_body(key: &str) -> bool {
     let names = "event data payload properties params content body detail message msg record d c";
     names.split(' ').any(|name| name == letters(key))
+}
+
+/// Whether the key is a usual name for the part of a line that says what the line is.
+pub(super) fn is_header(key: &str) -> bool {
+    matches!(letters(key).as_str(), "header" | "head" | "hdr" | "meta")
 }
 
 /// Whether the key is a usual name for a map.

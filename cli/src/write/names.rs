@@ -13,8 +13,8 @@ const MAX_LEN: usize = 56;
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
     extern false final fn for gen if impl in let loop macro match mod move mut override priv pub \
     ref return static struct trait true try type typeof unsafe unsized use virtual where while yield";
-/// The keywords that are not allowed even after `r#`.
-const PATH_KEYWORDS: [&str; 3] = ["crate", "self", "super"];
+/// The keywords that are not allowed even after `r#`, and the names that clippy disallows.
+const UNUSABLE: [&str; 6] = ["crate", "self", "super", "foo", "baz", "quux"];
 /// What the output uses, in Rust and TypeScript. An event type also makes a module of its name.
 const TAKEN: &str = "Box BTreeMap Deserialize EventSourced Immutable Option Result Serialize String \
     Vec Clone Debug Default PartialEq Some None Ok Err Self Super Crate Core Std Alloc Serde \
@@ -72,7 +72,7 @@ pub(super) fn fields<'a>(keys: impl Iterator<Item = &'a str> + Clone) -> Vec<Str
     let name = |key: &str| match snake(key) {
         name if name.is_empty() => "field".into(),
         name if name.starts_with(|c: char| c.is_ascii_digit()) => format!("field_{name}"),
-        name if PATH_KEYWORDS.contains(&name.as_str()) => format!("{name}_"),
+        name if UNUSABLE.contains(&name.as_str()) => format!("{name}_"),
         name => name,
     };
     // A key that is already a Rust name has the first claim to it.
