@@ -104,7 +104,7 @@ pub struct Variant {
     pub aliases: &'static [&'static str],
     /// Version 1 comes first. Never empty.
     pub versions: &'static [Version],
-    /// Untagged variants come last. See [`Enum::untagged_kind`] for what they mean in an event.
+    /// Untagged variants come last. See `Enum::untagged_kind` for what they mean in an event.
     pub untagged: bool,
     pub retired: bool,
 }

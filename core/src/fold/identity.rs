@@ -38,6 +38,9 @@ pub(crate) struct KeyStart<S> {
     pub(crate) is_always_needed: bool,
 }
 
+/// Calls a function on each inner state `T` of a state `S`.
+type VisitInner<S, T> = fn(&mut S, &dyn Fn(&mut T) -> bool) -> bool;
+
 impl Function {
     pub(super) fn of<F: 'static>() -> Self {
         Self {
@@ -65,11 +68,8 @@ impl<S> Identity<S> {
     /// Adds the identity of an inner fold, such as a member of a tuple. `visit` calls its second
     /// argument on each inner state within an outer one, and returns whether any call returned
     /// `true`.
-    pub(super) fn include<T: 'static>(
-        &mut self,
-        inner: &Identity<T>,
-        visit: fn(&mut S, &dyn Fn(&mut T) -> bool) -> bool,
-    ) where
+    pub(super) fn include<T: 'static>(&mut self, inner: &Identity<T>, visit: VisitInner<S, T>)
+    where
         S: 'static,
     {
         self.functions.extend(&inner.functions);
