@@ -20,6 +20,7 @@ use crate::event::{EventSourced, View};
     message = "this function is not a step of a fold over `{S}`",
     label = "expected `fn(&mut state, View)`, `fn(&mut state, View, &Envelope)` or `fn(&mut state, &Event)`",
     note = "a step changes `&mut state` and returns nothing, or takes the state by value and returns the next one",
+    note = "a view must be of the fold's own enum, or of one in a variant that is marked `#[event(nested)]`",
     note = "events cannot change, so a step takes `&Event` or a view, never `&mut Event`",
     note = "a step may not change what it captured: keep that in the state",
     note = "give a closure's parameters their types, as in `|n: &mut u64, _: &ChatEvent| *n += 1`"
