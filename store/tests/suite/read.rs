@@ -145,13 +145,22 @@ async fn a_fold_does_not_fetch_the_nested_kinds_that_it_does_not_read(
     store.append("a", 0, &before).await?;
     let after = [Money::Paid { cents: 2 }, Money::Noted].map(App::Bank);
     store.append("a", 2, &after).await?;
-    let spoil = "UPDATE foldlog_events SET data = 'not JSON' WHERE kind = 'Bank/Noted'";
-    execute(&store, spoil).await?;
+    // This copies the one row that has the full name, with text that any decoder would fail on.
+    let plant = if database.is_postgres() {
+        "INSERT INTO foldlog_events (stream, position, kind, version, data)
+         SELECT stream, 5, kind, version, 'not JSON' FROM foldlog_events WHERE kind = 'Bank/Noted'"
+    } else {
+        "INSERT INTO foldlog_events (slot, stream, position, kind, version, data)
+         SELECT slot + 1, stream, 5, kind, version, 'not JSON' FROM foldlog_events
+         WHERE kind = 'Bank/Noted'"
+    };
+    execute(&store, plant).await?;
+    execute(&store, "UPDATE foldlog_streams SET position = 5").await?;
 
     let paid = Fold::<App, u64>::new(0).on(|sum: u64, paid: money::Paid| sum + paid.cents);
     assert_eq!(store.fold("a", paid).await?.state, 3);
     let all = Fold::<App, ()>::new(()).on(|(), _: app::Bank| ());
-    assert_eq!(store.fold("a", all).await.unwrap_err().position(), Some(4));
+    assert_eq!(store.fold("a", all).await.unwrap_err().position(), Some(5));
     Ok(())
 }
 
