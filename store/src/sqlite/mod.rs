@@ -205,9 +205,11 @@ pub(crate) async fn insert(
     if joined {
         check_not_rolled_back(connection).await?;
     }
+    // The `+` hides the name from the planner, which would otherwise compile this statement and its
+    // triggers again for each append.
     let sql = "INSERT INTO foldlog_append VALUES ($1, (
                    SELECT coalesce(position, 0) + $2
-                   FROM (SELECT 1) LEFT JOIN foldlog_streams ON name = $1
+                   FROM (SELECT 1) LEFT JOIN foldlog_streams ON name = +$1
                    WHERE ($3 IS NULL OR $3 = coalesce(position, 0))
                      AND ($4 IS NULL OR $4 = id)
                      AND ($5 IS NULL OR id IS NULL OR instr(writers, $5))
