@@ -1,11 +1,12 @@
 //! Deciding from the state, and unsynced records.
 
+use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::task::{Context, Waker};
-use std::thread;
+use std::{fs, thread};
 
 use foldlog::testing::given;
 use foldlog::{Buffer, ErrorKind, Live, Log};
@@ -126,4 +127,18 @@ fn a_decision_may_be_the_last_owner_of_its_live() {
         thread::yield_now();
     }
     assert_eq!(logged(&scratch), [1]);
+}
+
+#[test]
+fn an_unsynced_record_never_overwrites_what_something_else_appended() {
+    let scratch = Scratch::new();
+    let live = scratch.sum();
+    for _ in 0..3 {
+        live.record_unsynced(add(1)).unwrap();
+    }
+    let mut file = fs::File::options().append(true).open(&scratch.path);
+    file.as_mut().unwrap().write_all(b"foreign").unwrap();
+    let error = live.record_unsynced(add(1)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::FileChanged);
+    assert!(fs::read(&scratch.path).unwrap().ends_with(b"foreign"));
 }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::Log;
 use super::disk::{Disk, System};
@@ -127,6 +128,7 @@ impl Options {
             unterminated: last != *b"\n",
             torn_tail: torn_tail.clone(),
             health: Health::Inherited,
+            looked_up_at: Instant::now(),
         }));
         Ok(Log {
             history: History::new(&file, Some(Arc::clone(&queue)), self.one_thread),

@@ -1,7 +1,7 @@
 //! Puts batches on the disk, or leaves the file as it was.
 
-use std::io;
-use std::time::SystemTime;
+use std::io::{self, Seek, SeekFrom};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::batch::{Batch, SyncWhen};
 use super::disk::Disk;
@@ -19,6 +19,8 @@ pub(super) const MAX_UNSYNCED: u64 = 256 << 10;
 /// The same limit, for a batch that was not going to wait for a sync.
 const MAX_UNSYNCED_IF_WAIVED: u64 = 8 << 20;
 const MAX_BUFFER: usize = 1 << 20;
+/// In a burst of unsynced batches, the file's path is looked up only this often.
+const LOOK_UP_INTERVAL: Duration = Duration::from_millis(5);
 
 pub(super) struct Writer {
     pub(super) file: OpenFile,
@@ -34,6 +36,8 @@ pub(super) struct Writer {
     /// What an interrupted append left. It stays in the file until the first append cuts it off.
     pub(super) torn_tail: Option<TornTail>,
     pub(super) health: Health,
+    /// When a commit last found the file unchanged at its path.
+    pub(super) looked_up_at: Instant,
 }
 
 pub(super) enum Health {
@@ -58,13 +62,29 @@ impl Writer {
         &mut self,
         batches: impl Iterator<Item = &'a Batch> + Clone,
     ) -> Vec<Result<Place, Error>> {
-        let outcomes = self.check_file().and_then(|()| {
+        let is_unsynced = batches.clone().all(|batch| batch.sync == SyncWhen::Later);
+        let checked = match is_unsynced && self.passes_quick_check() {
+            true => Ok(()),
+            false => (self.check_file()).inspect(|()| self.looked_up_at = Instant::now()),
+        };
+        let outcomes = checked.and_then(|()| {
             let written = self.write(batches.clone());
             written
                 .inspect_err(|error| self.take_back(error))
                 .in_file(self.file.path())
         });
         outcomes.unwrap_or_else(|error| batches.map(|_| Err(error.clone())).collect())
+    }
+
+    /// Whether the file was at its path a moment ago, and nothing else has written to it.
+    ///
+    /// This avoids `stat`, after which recent Linux makes the next write several times slower, as it
+    /// must then give the file a precise new time.
+    fn passes_quick_check(&self) -> bool {
+        matches!(self.health, Health::Sound)
+            && self.torn_tail.is_none()
+            && self.looked_up_at.elapsed() < LOOK_UP_INTERVAL
+            && (self.file.file().seek(SeekFrom::End(0))).is_ok_and(|len| len == self.end.offset)
     }
 
     pub(super) fn check_file(&self) -> Result<(), Error> {
