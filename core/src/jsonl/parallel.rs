@@ -1,12 +1,14 @@
 //! Decodes a large file on several threads.
 //!
-//! The threads take the file's chunks in turn, and the calling thread takes their events in order.
-//! It reads any chunk itself in which a thread met something unusual, so every error comes from the
-//! same code as on one thread.
+//! Each thread decodes whichever chunk of the file is next, and the calling thread takes their events
+//! in order. It reads any chunk again in which something unusual was met, so every error comes from
+//! the same code as on one thread.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::{mem, thread};
 
@@ -41,64 +43,125 @@ impl<E: EventSourced + Send, R: Read, L: Listener> Driver<E, Lines<R>, L> {
         if threads == 1 {
             return Ok(());
         }
-        let decoder = self.decoder.clone();
+        let (decoder, claimed) = (self.decoder.clone(), AtomicUsize::new(0));
         thread::scope(|scope| {
-            let start = |first| {
-                let ((give, decoded), (give_back, spent)) = (mpsc::channel(), mpsc::channel());
-                let (chunks, decoder) = (&chunks, &decoder);
-                let indices = (first..chunks.count()).step_by(threads);
-                let work = move || decode_chunks(chunks, indices, decoder, spent, &give);
-                // If a thread cannot start, its channel is closed and this one does its work.
-                let thread = thread::Builder::new().name("foldlog-decode".into());
-                drop(thread.spawn_scoped(scope, work));
-                (decoded, give_back)
-            };
-            let workers: Vec<_> = (0..threads).map(start).collect();
-            for (decoded, give_back) in workers.iter().cycle().take(chunks.count()) {
-                let (chunk, mut events) = decoded.recv().unwrap_or_default();
-                if let Some(chunk) = chunk {
-                    // Any lines before the chunk are those of chunks that failed.
-                    self.source.up_to(chunk.range.start);
-                    self.drain_here(sink)?;
-                    if self.source.skip(&chunk) {
-                        self.listener.progress(chunk.range.end);
-                        sink(&mut events);
-                    }
+            let mut returns = Vec::new();
+            let mut workers = (0..threads).map(|number| {
+                let (give_back, returned) = mpsc::channel();
+                (0..AHEAD).for_each(|_| drop(give_back.send(Vec::new())));
+                returns.push(give_back);
+                Worker {
+                    number,
+                    chunks: &chunks,
+                    decoder: &decoder,
+                    claimed: &claimed,
+                    lines: chunks.cursor(),
+                    events: Vec::new(),
+                    returned,
                 }
-                let _ = give_back.send(events);
+            });
+            // This thread decodes too, whenever the chunk that it needs next is not ready.
+            let mut own = workers.next().expect("there are several threads");
+            let (sender, receiver) = mpsc::channel();
+            for worker in workers {
+                // A thread that cannot start claims no chunk, and so is not missed.
+                let (thread, sender) = (thread::Builder::new(), sender.clone());
+                let thread = thread.name("foldlog-decode".into());
+                drop(thread.spawn_scoped(scope, move || worker.run(&sender)));
+            }
+            drop(sender);
+            let mut early = BTreeMap::new();
+            for index in 0..chunks.count() {
+                let mut decoded = loop {
+                    if let Some(decoded) = early.remove(&index) {
+                        break decoded;
+                    }
+                    let next = (receiver.try_recv().ok())
+                        .or_else(|| own.decode_next(own.returned.try_recv().ok()?))
+                        .or_else(|| receiver.recv().ok());
+                    early.extend([next.expect("a worker sends every chunk that it claims")]);
+                };
+                self.take_chunk(&mut decoded, sink)?;
+                let _ = returns[decoded.worker].send(decoded.events);
             }
             self.source.up_to(chunks.end);
             Ok(())
         })
     }
+
+    fn take_chunk(
+        &mut self,
+        decoded: &mut Decoded<E>,
+        sink: &mut impl FnMut(&mut Vec<E>),
+    ) -> Result<(), Error> {
+        let Some(chunk) = &decoded.chunk else {
+            return Ok(());
+        };
+        // Any lines before the chunk are those of chunks that failed.
+        if self.source.offset() < chunk.range.start {
+            self.source.up_to(chunk.range.start);
+            self.drain_here(sink)?;
+        }
+        if self.source.skip(chunk) {
+            self.listener.progress(chunk.range.end);
+            sink(&mut decoded.events);
+        }
+        Ok(())
+    }
 }
 
-/// The work of one thread. It sends each chunk's events in a vector, which comes back through
-/// `spent` to be emptied, because freeing is far cheaper on the thread that allocated. Each vector
-/// that comes back lets one more chunk be decoded.
-fn decode_chunks<E: EventSourced>(
-    chunks: &Chunks,
-    indices: impl Iterator<Item = usize>,
-    decoder: &Decoder<E>,
-    spent: Receiver<Vec<E>>,
-    give: &Sender<(Option<Chunk>, Vec<E>)>,
-) {
-    let (mut lines, mut events) = (chunks.cursor(), Vec::new());
-    let mut vectors = (0..AHEAD).map(|_| Vec::new()).chain(spent);
-    for (index, mut old) in indices.zip(&mut vectors) {
+/// The events of one chunk.
+struct Decoded<E> {
+    /// The number of the worker that decoded it. The calling thread's is 0.
+    worker: usize,
+    /// `None` if the chunk could not be read to its end.
+    chunk: Option<Chunk>,
+    events: Vec<E>,
+}
+
+struct Worker<'a, E> {
+    number: usize,
+    chunks: &'a Chunks,
+    decoder: &'a Decoder<E>,
+    /// How many chunks the workers have taken between them.
+    claimed: &'a AtomicUsize,
+    lines: Lines,
+    events: Vec<E>,
+    /// Vectors of events come back here to be emptied, because freeing is far cheaper on the thread
+    /// that allocated. Each returned vector lets one more chunk be decoded.
+    returned: Receiver<Vec<E>>,
+}
+
+impl<E: EventSourced> Worker<'_, E> {
+    fn run(mut self, sender: &Sender<(usize, Decoded<E>)>) {
+        while let Ok(old) = self.returned.recv() {
+            if let Some(decoded) = self.decode_next(old) {
+                let _ = sender.send(decoded);
+            }
+        }
+    }
+
+    /// Claims the next chunk, if any is left, and gives its index and its events.
+    fn decode_next(&mut self, mut old: Vec<E>) -> Option<(usize, Decoded<E>)> {
+        let index = self.claimed.fetch_add(1, Ordering::Relaxed);
+        (index < self.chunks.count()).then_some(())?;
         let decode_all = |lines: &mut Lines| {
             while lines.advance().ok()? {
-                decode(lines, decoder, &mut events).ok()?;
+                decode(lines, self.decoder, &mut self.events).ok()?;
                 // Freeing one event for each new one lets the allocator use its thread's cache.
                 old.pop();
             }
             Some(())
         };
         // An upcaster that panics here does so again on the calling thread, if that gets this far.
-        let read = AssertUnwindSafe(|| chunks.read(index, &mut lines, decode_all));
+        let read = AssertUnwindSafe(|| self.chunks.read(index, &mut self.lines, decode_all));
         let chunk = catch_unwind(read).unwrap_or_default();
         old.clear();
-        let _ = give.send((chunk, mem::replace(&mut events, old)));
+        let decoded = Decoded {
+            worker: self.number,
+            chunk,
+            events: mem::replace(&mut self.events, old),
+        };
+        Some((index, decoded))
     }
-    vectors.for_each(drop);
 }

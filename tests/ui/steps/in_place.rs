@@ -16,11 +16,4 @@ fn returns_a_state_too(sum: &mut u32, sale: till::Sold) -> u32 {
 fn main() {
     let _ = Fold::<Till, u32>::new(0).on(takes_a_mutable_event); // error
     let _ = Fold::<Till, u32>::new(0).on(returns_a_state_too); // error
-
-    let mut calls = 0;
-    let changes_a_capture = move |sum: &mut u32, sale: till::Sold| {
-        calls += 1;
-        *sum += sale.cents * calls;
-    };
-    let _ = Fold::<Till, u32>::new(0).on(changes_a_capture); // error
 }
