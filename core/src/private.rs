@@ -11,8 +11,8 @@ pub use crate::{EventSourced, Immutable, Unknown, UpcastError, View};
 
 pub mod shape {
     pub use crate::shape::{
-        Detail, Enum, Fallback, Field, Id, Named, Note, Notes, Shape, Struct, Tagging, Variant,
-        Version,
+        Detail, Enum, Fallback, Field, Id, Named, Note, Notes, PLAIN_FIELD, PLAIN_VERSION, Shape,
+        Struct, Tagging, Variant, Version,
     };
 }
 

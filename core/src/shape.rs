@@ -61,6 +61,15 @@ pub struct Field {
     pub flatten: bool,
 }
 
+/// A field with no attributes. The derives spell only what differs from it, which compiles faster.
+pub const PLAIN_FIELD: Field = Field {
+    name: "",
+    aliases: &[],
+    shape: &Shape::Json,
+    default: None,
+    flatten: false,
+};
+
 /// An enum, or a struct with versions, which is an enum of one [`Tagging::Bare`] variant.
 #[derive(Clone, Copy)]
 pub struct Enum {
@@ -121,6 +130,15 @@ pub struct Version {
     /// Whether this version adds a field that has no key: a tuple's, or a flattened one.
     pub adds_keyless: bool,
 }
+
+/// As [`PLAIN_FIELD`], for a version that has a payload and no history.
+pub const PLAIN_VERSION: Version = Version {
+    shape: &Shape::Json,
+    unit: false,
+    later: &[],
+    origins: &[],
+    adds_keyless: false,
+};
 
 /// A link to a type's shape.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use super::path::Step;
 use super::report::{Fault, MAX_LEN, Owner, Report, Subject};
 use crate::event::nesting::Nested;
 use crate::event::schema::Schema;
-use crate::shape::{Enum, Field, Shape, Variant, same};
+use crate::shape::{Enum, Field, PLAIN_FIELD, Shape, Variant, same};
 
 const fn root<'a>(today: &'a Shape, locked: &'a Shape, context: Context<'a>) -> Comparison<'a> {
     Comparison {
@@ -126,11 +126,8 @@ const fn entry(
 pub const fn check_envelope(schema: &Schema) {
     const ANY_KEY: Neighbors<'_> = Neighbors {
         fields: &[Field {
-            name: "",
-            aliases: &[],
-            shape: &Shape::Json,
-            default: None,
             flatten: true,
+            ..PLAIN_FIELD
         }],
         own: None,
         denies_unknown: false,

@@ -87,6 +87,9 @@ impl Version<'_> {
             let was = option(was.as_ref());
             quote!((#key, #was))
         });
+        if !unit && !adds_keyless && self.later.is_empty() && self.origins.is_empty() {
+            return quote!(__foldlog::shape::Version { shape: #shape, ..__foldlog::shape::PLAIN_VERSION });
+        }
         quote!(__foldlog::shape::Version {
             shape: #shape,
             unit: #unit,
@@ -105,13 +108,14 @@ impl Field<'_> {
             default,
             flatten,
         } = self;
-        let default = option(default);
+        let aliases = (!aliases.is_empty()).then(|| quote!(aliases: &[#(#aliases),*],));
+        let default = default.map(|it| quote!(default: ::core::option::Option::Some(#it),));
+        let flatten = flatten.then(|| quote!(flatten: true,));
         quote!(__foldlog::shape::Field {
             name: #name,
-            aliases: &[#(#aliases),*],
             shape: #shape,
-            default: #default,
-            flatten: #flatten,
+            #aliases #default #flatten
+            ..__foldlog::shape::PLAIN_FIELD
         })
     }
 }

@@ -6,7 +6,7 @@ use syn::Visibility;
 use syn::ext::IdentExt;
 
 use super::structs::{Types, body, docs};
-use super::{Context, view};
+use super::{Context, needs, view};
 use crate::model::{Field, Item, Kind, Role, Version};
 
 /// The module, and the impl that tells it the user's types.
@@ -107,7 +107,15 @@ fn version_struct(types: &Types<'_>, kind: &Kind, version: &Version) -> TokenStr
     );
     let members: Vec<_> = version.fields.iter().map(|field| &field.member).collect();
     // Left to inference, a type that only equals another type, as `jiff::Span` does, is an error.
-    let compared = version.fields.iter().map(|field| types.name(&field.ty));
+    let compared = version.fields.iter().map(|field| {
+        match needs::has_common_traits(types.context.item, &field.ty) {
+            true => quote!(::core::cmp::PartialEq),
+            false => {
+                let ty = types.name(&field.ty);
+                quote!(<#ty as ::core::cmp::PartialEq>)
+            }
+        }
+    });
     quote! {
         #[doc = #doc]
         pub struct #ident<#parameters> #body
@@ -124,7 +132,7 @@ fn version_struct(types: &Types<'_>, kind: &Kind, version: &Version) -> TokenStr
         #[automatically_derived]
         impl<#parameters> ::core::cmp::PartialEq for #ident<#names> where #scope #eq {
             fn eq(&self, __other: &Self) -> ::core::primitive::bool {
-                true #(&& <#compared as ::core::cmp::PartialEq>::eq(&self.#members, &__other.#members))*
+                true #(&& #compared::eq(&self.#members, &__other.#members))*
             }
         }
     }

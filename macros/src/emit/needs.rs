@@ -71,6 +71,13 @@ pub(super) fn is_plain(ty: &impl ToTokens) -> bool {
     words.all(|word| word.is_empty() || is_plain_name(word))
 }
 
+/// Whether rustc is certain to see that `ty` is `Clone`, `Debug` and `PartialEq`. A long tuple is
+/// not, and `Box` may be the user's own type. A generic item's module cannot see its field types.
+pub(super) fn has_common_traits(item: &Item, ty: &Type) -> bool {
+    let text = ty.to_token_stream().to_string();
+    !item.is_generic() && is_plain(ty) && !text.contains('(') && !text.contains("Box")
+}
+
 /// Whether `ty` may depend on the item's parameters.
 fn has_parameters(item: &Item, ty: &Type) -> bool {
     let generics = &item.generics;

@@ -8,7 +8,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Attribute, Type};
 
-use super::Context;
+use super::{Context, needs};
 use crate::model::{Field, Style, Version};
 
 /// Names the user's types from inside the module.
@@ -63,9 +63,13 @@ impl<'a> Types<'a> {
         ]
     }
 
-    /// Predicates that every field has `bound`. With `for<..>`, a false one is no error.
+    /// Predicates that every field has `bound`. With `for<..>`, a false one is no error. Each costs
+    /// compile time, so a type that is certain to have the trait gets none.
     pub(super) fn all_have(&self, fields: &[Field], bound: TokenStream) -> TokenStream {
-        let types = fields.iter().map(|field| self.name(&field.ty));
+        let types = fields
+            .iter()
+            .filter(|field| !needs::has_common_traits(self.context.item, &field.ty))
+            .map(|field| self.name(&field.ty));
         quote!(#(for<'__x> #types: #bound,)*)
     }
 
@@ -128,7 +132,8 @@ pub(super) fn body(
         let (vis, ty) = field(it);
         let type_doc = format!(" Type: `{type_prefix}{}`", spelling(&it.ty));
         let docs = &it.docs;
-        let docs = quote!(#(#docs)* #[doc = ""] #[doc = #type_doc]);
+        let blank_line = (!docs.is_empty()).then(|| quote!(#[doc = ""]));
+        let docs = quote!(#(#docs)* #blank_line #[doc = #type_doc]);
         match &it.member {
             syn::Member::Named(name) => quote!(#docs #vis #name: #ty),
             syn::Member::Unnamed(_) => quote!(#docs #vis #ty),

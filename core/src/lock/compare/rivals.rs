@@ -5,7 +5,7 @@
 
 use super::keys::{self, DEPTH, Neighbors};
 use crate::lock::harmless::{ANY_JSON, ARRAY, BOOL, Hazards, NULL, NUMBER, OBJECT, STRING};
-use crate::shape::{Enum, Fallback, Field, Shape, Tagging, Variant, Version, any};
+use crate::shape::{Enum, Fallback, Field, PLAIN_FIELD, Shape, Tagging, Variant, Version, any};
 
 /// The JSON types, at any depth, of the untagged variants among `later` that `variant` might read.
 pub(in crate::lock) const fn rivals(
@@ -40,11 +40,9 @@ const fn may_read(
     };
     let rival = Neighbors {
         fields: &[Field {
-            name: "",
-            aliases: &[],
             shape: rival.shape,
-            default: None,
             flatten: true,
+            ..PLAIN_FIELD
         }],
         own: None,
         denies_unknown: false,
