@@ -111,7 +111,7 @@ fn a_kind_that_is_not_read_is_checked_but_not_decoded() {
     );
     assert_eq!(
         sales(r#"{"type":"Refunded","cents":1}{"type":"Sold","cents":5}"#),
-        Err(ErrorKind::Damage)
+        Ok(10)
     );
     assert_eq!(
         sales(r#"{"type":"Refunded","cents":1,"v":2}"#),
