@@ -162,7 +162,7 @@ impl<'a> Session<'a> {
             (Link::Pooled(Pooled::Postgres(pooled)), Backend::Postgres(backend)) => {
                 backend.release(pooled);
             }
-            (Link::Pooled(_) | Link::Reserve(_), _) => {}
+            _ => {}
         }
         if self.appended {
             on_either!(&*self.store.backend, Backend(backend) => backend.wake());
